@@ -1,0 +1,31 @@
+# Settings for the code of this repository. None of them reaches a project that uses lazyplug.
+
+include(GNUInstallDirs)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# The build tree has the shape of an installed one, so programs find the bundled plugins alike in both.
+set(LAZYPLUG_PLUGIN_SUBDIR lib/lazyplug/plugins)
+set(LAZYPLUG_STAGED_PLUGIN_DIR "${PROJECT_BINARY_DIR}/${LAZYPLUG_PLUGIN_SUBDIR}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 reports overlaps that cannot happen inside std::string (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(LAZYPLUG_WERROR)
+  add_compile_options(-Werror)
+endif()
+add_link_options(LINKER:--as-needed)
+
+if(LAZYPLUG_SANITIZE)
+  add_compile_options(-fsanitize=${LAZYPLUG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LAZYPLUG_SANITIZE})
+endif()

@@ -1,0 +1,3 @@
+namespace lazyplug {
+const char* LibraryVersion() { return LAZYPLUG_VERSION; }
+}  // namespace lazyplug

@@ -1,0 +1,38 @@
+"""Where the tests find the build: `build/dev`, or the folder in LAZYPLUG_BUILD_DIR."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SOURCE_DIR = Path(__file__).resolve().parent.parent
+BUILD_DIR = Path(os.environ.get("LAZYPLUG_BUILD_DIR", SOURCE_DIR / "build" / "dev")).resolve()
+
+# The staged package, for this process and its children.
+sys.path.insert(0, str(BUILD_DIR / "python"))
+os.environ["PYTHONPATH"] = str(BUILD_DIR / "python")
+for name in [name for name in os.environ if name.startswith("LAZYPLUG_") and name != "LAZYPLUG_BUILD_DIR"]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def source_dir():
+    return SOURCE_DIR
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return BUILD_DIR
+
+
+@pytest.fixture(scope="session")
+def plugcheck():
+    """Runs plugcheck and returns the finished process, whatever its exit status."""
+
+    def run(*args, **options):
+        command = [BUILD_DIR / "bin" / "plugcheck", *map(str, args)]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+
+    return run

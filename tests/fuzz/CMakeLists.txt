@@ -1,0 +1,15 @@
+add_custom_target(fuzzers)
+
+# lazyplug_add_fuzzer(NAME [LIBRARY...]): NAME_fuzzer.cpp as the libFuzzer program fuzz_NAME.
+# Other builds only compile it, so that it is linted and cannot rot.
+function(lazyplug_add_fuzzer name)
+  if(LAZYPLUG_BUILD_FUZZERS)
+    add_executable(fuzz_${name} ${name}_fuzzer.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}_fuzzer.cpp)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE lazyplug_internals ${ARGN})
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()

@@ -1,0 +1,37 @@
+"""What a benchmark suite receives and returns.
+
+A suite is a module in `suites/` with a `TITLE`, a `METHOD` (a Markdown paragraph on what is timed, and how)
+and `run(context: Context) -> list[Comparison]`.
+"""
+
+import dataclasses
+from pathlib import Path
+
+
+@dataclasses.dataclass(frozen=True)
+class Context:
+    source_dir: Path
+    build_dir: Path  # holds bin/plugcheck, the benchmark programs and the staged package in python/
+    python: Path  # an interpreter with the packages of tools/requirements.txt and tools/bench/requirements.txt
+    torch_python: Path  # one of the same version with PyTorch
+    scratch_dir: Path  # the suite's own; kept between runs
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    """Our cost beside a peer's, from one run on equal work. Smaller is better on both sides."""
+
+    work: str
+    ours: float
+    peer_name: str
+    peer: float
+    unit: str
+    max_ratio: float | None = None  # the target for ours / peer: 1.5 is "within 1.5x", 1 / 3 "3x faster"
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.peer
+
+    @property
+    def met(self) -> bool:
+        return self.max_ratio is None or self.ratio <= self.max_ratio
