@@ -1,0 +1,22 @@
+add_executable(plugcheck cli/main.cpp cli/commands.cpp)
+target_link_libraries(plugcheck PRIVATE CLI11::CLI11)
+# Reading a command line is never the bottleneck, and optimising CLI11 doubles its build time.
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+install(TARGETS plugcheck RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+
+# plugcheck_add_library(NAME SOURCES file... [LINK library...]): a folder of plugcheck, as the static
+# library plugcheck_NAME, which tests and fuzzers can link as well.
+function(plugcheck_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_library(plugcheck_${name} STATIC ${arg_SOURCES})
+  target_include_directories(plugcheck_${name} PUBLIC "${PROJECT_SOURCE_DIR}/tools")
+  target_link_libraries(plugcheck_${name} PUBLIC lazyplug_internals ${arg_LINK})
+  target_link_libraries(plugcheck PRIVATE plugcheck_${name})
+endfunction()
+
+# The frame.
+add_subdirectory(base)
+add_subdirectory(config)
+add_subdirectory(report)
+
+# The commands.

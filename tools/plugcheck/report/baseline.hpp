@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "plugcheck/report/finding.hpp"
+
+namespace plugcheck {
+
+// Findings that a project has accepted for now, each known by its rule, file and message, never by its line.
+// Files are named from the baseline's own directory, so that it works from anywhere.
+class Baseline {
+ public:
+  explicit Baseline(std::filesystem::path file) : file_(std::move(file)) {}
+
+  // Both throw Failure.
+  void Read();
+  void Write() const;
+
+  void Add(const Finding& finding) { ++counts_[KeyOf(finding)]; }
+  // Whether the finding is accepted. An entry accepts as many findings as were added to it.
+  bool Take(const Finding& finding);
+
+ private:
+  using Key = std::array<std::string, 3>;  // file, rule, message
+
+  Key KeyOf(const Finding& finding) const;
+
+  std::filesystem::path file_;
+  std::map<Key, std::size_t> counts_;
+};
+
+}  // namespace plugcheck

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "plugcheck/base/json_writer.hpp"
+#include "plugcheck/base/location.hpp"
+#include "plugcheck/config/rules.hpp"
+
+namespace plugcheck {
+
+struct Finding {
+  Rule rule;
+  // One line with no line numbers or timings, because a baseline knows a finding by rule, file and message.
+  std::string message;
+  Location location;
+  // The remedy. It may have several lines.
+  std::string help = {};
+  // The edges of a cycle, the frames of a traceback, or the other party to a conflict. An ignore comment on
+  // any of their lines silences the finding.
+  std::vector<Step> steps = {};
+  // For a cycle: its names in order, none repeated.
+  std::vector<std::string> cycle = {};
+  Severity severity = rule->severity;
+  // Writes further fields of the finding's JSON object.
+  std::function<void(JsonWriter&)> json_fields = {};
+};
+
+}  // namespace plugcheck
