@@ -1,7 +1,7 @@
 """attach: a package whose exports are imported when first asked for.
 
-The package gets a class of its own, with a descriptor for each export. Unlike a module-level __getattr__, that
-survives one that the package defines itself, and it sees the import system bind each submodule.
+The package gets a class of its own, with a descriptor for each export. Unlike a module-level __getattr__,
+that survives one which the package defines itself, and it sees the import system bind each submodule.
 """
 
 import sys
@@ -28,23 +28,22 @@ class _Export:
     def __get__(self, package: "_LazyPackage | None", owner: object = None) -> object:
         if package is None:
             return self
-        was_imported = self.source in sys.modules
-        module = load(self.source)
+        module = sys.modules.get(self.source)
+        if module is None:
+            module = load(self.source)
+            _bind_exports(package, self.source, module)
+        elif is_running(module):
+            module = load(self.source)  # waits, if it is another thread that runs it
         if not self.attribute:
             if not is_running(module):
                 vars(package).setdefault(self.name, module)
             return module
         value = getattr(module, self.attribute, _MISSING)
-        if value is _MISSING:
-            value = self._submodule(package, module)
-        if not was_imported:
-            _bind_exports(package, self.source, module)
-        return value
+        return self._submodule(package, module) if value is _MISSING else value
 
     def _submodule(self, package: ModuleType, module: ModuleType) -> ModuleType:
         """What `from source import attribute` falls back to."""
-        submodule = _load_submodule(module, self.attribute)
-        if submodule is not None:
+        if (submodule := _load_submodule(module, self.attribute)) is not None:
             return submodule
         if is_running(module):  # in a cycle the name is merely not bound yet, as in an eager package
             raise AttributeError(self.name)
@@ -55,47 +54,60 @@ class _Export:
         )
 
 
+class _Table:
+    """The exports of one run of a package's body."""
+
+    __slots__ = ("exports", "spec", "unbound")
+
+    def __init__(self, spec: object) -> None:
+        self.spec = spec  # reload makes a new one
+        self.exports: dict[str, _Export] = {}
+        self.unbound: dict[str, list[_Export]] = {}  # by source, until it has run
+
+
 class _StarNames:
     """The __all__ of a package that has none, since `import *` would otherwise read only its dict."""
 
     def __get__(self, package: "_LazyPackage | None", owner: object = None) -> object:
         if package is None:
             return self
-        return [name for name in {**vars(package), **package.__lazy_exports__} if not name.startswith("_")]
+        names = {**vars(package), **package.__lazy_table__.exports}
+        return [name for name in names if not name.startswith("_")]
 
 
 class _LazyPackage(ModuleType):
     __slots__ = ()
-    __lazy_exports__: dict[str, _Export]
+    __lazy_table__: _Table
     __all__ = _StarNames()
 
     def __setattr__(self, name: str, value: object) -> None:
         source = f"{self.__name__}.{name}"
-        if isinstance(value, ModuleType) and value is sys.modules.get(source):
+        if value is sys.modules.get(source, _MISSING):
             _bind_exports(self, source, value)
-            export = self.__lazy_exports__.get(name)
+            export = self.__lazy_table__.exports.get(name)
             if export is not None and (export.source != source or export.attribute):
                 return  # `import package.f` must not replace the exported function f
         super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
         names = super().__dir__()
-        return list(names if "__dir__" in vars(self) else {*names, *self.__lazy_exports__})
+        return list(names if "__dir__" in vars(self) else {*names, *self.__lazy_table__.exports})
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return load, (self.__name__,)  # cloudpickle's own rule fits only the exact module type
 
 
-def _bind_exports(package: _LazyPackage, source: str, module: ModuleType) -> None:
+def _bind_exports(package: _LazyPackage, source: str, module: object) -> None:
     """Copies the exports of a module that has just run, before anyone can have patched it.
 
     At any later time a value may be a mock, so an export that misses this moment is looked up at each use.
     """
     if is_running(module):
         return
+    table = package.__lazy_table__
     values = getattr(module, "__dict__", {})
-    for export in package.__lazy_exports__.values():
-        if export.source == source and export.attribute in values:
+    for export in table.unbound.pop(source, ()):
+        if export.attribute in values and table.exports[export.name] is export:
             vars(package).setdefault(export.name, values[export.attribute])
 
 
@@ -112,60 +124,91 @@ def _load_submodule(package: ModuleType, name: str) -> ModuleType | None:
         return None
 
 
-def _fallback(package: _LazyPackage, own: "Callable[[str], object] | None") -> "Callable[[str], object]":
+class _Fallback:
     """The package's __getattr__: its own if it had one, and then the submodules that the table leaves out."""
 
-    def __getattr__(name: str) -> object:
-        if export := package.__lazy_exports__.get(name):
+    __slots__ = ("own", "package")
+
+    def __init__(self, package: _LazyPackage, own: "Callable[[str], object] | None") -> None:
+        self.package = package
+        self.own = own
+
+    def __call__(self, name: str) -> object:
+        if export := self.package.__lazy_table__.exports.get(name):
             raise AttributeError(
-                f"{package.__name__}.{name} comes from {export.source!r}, which is still being imported "
+                f"{self.package.__name__}.{name} comes from {export.source!r}, which is still being imported "
                 "(most likely due to a circular import)"
             )
-        try:
-            if own is not None:
-                return own(name)
-        except AttributeError:
-            if (submodule := _load_submodule(package, name)) is None:
-                raise
-            return submodule
-        if (submodule := _load_submodule(package, name)) is None:
-            raise AttributeError(f"module {package.__name__!r} has no attribute {name!r}")
+        message = f"module {self.package.__name__!r} has no attribute {name!r}"
+        if self.own is not None:
+            try:
+                return self.own(name)
+            except AttributeError as error:
+                message = str(error)
+        if (submodule := _load_submodule(self.package, name)) is None:
+            raise AttributeError(message)
         return submodule
 
-    return __getattr__
+
+def _parse(module: ModuleType, table: "Mapping[str, str]") -> list[_Export]:
+    home = module.__name__
+    anchor = home if "__path__" in vars(module) else module.__package__
+    sources: dict[str, str] = {}
+    rows = []
+    for name, target in table.items():
+        if not isinstance(name, str) or not isinstance(target, str):
+            raise TypeError(f"the table of {home!r} must map str to str, not {name!r} to {target!r}")
+        written, colon, attribute = target.partition(":")
+        try:
+            if not name.isidentifier() or (colon and not attribute.isidentifier()):
+                raise ValueError('write "name": ".module:attribute", ".module" or "package:attribute"')
+            if written not in sources:
+                sources[written] = absolute_name(written, anchor)
+        except ValueError as error:
+            raise ValueError(f"bad row {name!r}: {target!r} in the table of {home!r}: {error}") from None
+        if attribute == name and sources[written] == home:  # `from . import name`
+            rows.append(_Export(name, f"{home}.{name}", ""))
+        else:
+            rows.append(_Export(name, sources[written], attribute))
+    return rows
 
 
-def _parse_row(module: ModuleType, name: str, target: str) -> _Export:
-    if not isinstance(name, str) or not isinstance(target, str):
-        raise TypeError(f"the table of {module.__name__!r} must map str to str, not {name!r} to {target!r}")
-    source, colon, attribute = target.partition(":")
-    anchor = module.__name__ if hasattr(module, "__path__") else module.__package__
-    try:
-        if not name.isidentifier() or (colon and not attribute.isidentifier()):
-            raise ValueError('write "name": ".module:attribute", ".module" or "package:attribute"')
-        source = absolute_name(source, anchor)
-    except ValueError as error:
-        raise ValueError(f"bad row {name!r}: {target!r} in the table of {module.__name__!r}: {error}") from None
-    if source == module.__name__ and attribute == name:  # `from . import name`
-        return _Export(name, f"{source}.{name}", "")
-    return _Export(name, source, attribute)
+def _extend_table(module: ModuleType, rows: list[_Export]) -> _Table:
+    table: _Table | None = getattr(type(module), "__lazy_table__", None)
+    if table is None or table.spec is not module.__spec__:
+        table = _Table(module.__spec__)
+    for row in rows:
+        vars(module).pop(row.name, None)
+        table.exports[row.name] = row
+        table.unbound.setdefault(row.source, []).append(row)
+    prefix = module.__name__ + "."
+    for source in list(table.unbound):  # `from .a.b import f` binds a, too
+        if source.startswith(prefix):
+            child = source[len(prefix) :].partition(".")[0]
+            table.exports.setdefault(child, _Export(child, prefix + child, ""))
+    return table
 
 
 def attach(name: str, table: "Mapping[str, str]") -> None:
     """Makes module `name`, normally `__name__`, import each of the table's names when first asked for it.
 
     A value is ".module:attribute" or ".module", or the same without the dot for another package.
+    A further call adds to the table.
     """
     module = sys.modules.get(name)
     if module is None:
         raise ValueError(f"there is no module {name!r} to attach to; pass __name__")
-    rows = {key: _parse_row(module, key, target) for key, target in table.items()}
-    exports = dict(getattr(type(module), "__lazy_exports__", {}), **rows)
-    module.__class__ = type("module", (_LazyPackage,), {"__slots__": (), "__lazy_exports__": exports, **exports})
-    for key in rows:
-        vars(module).pop(key, None)
-    if "__getattr__" not in vars(module):
-        vars(module)["__getattr__"] = _fallback(module, None)
+    rows = _parse(module, table)
+    whole = _extend_table(module, rows)
+    kind = type(module)
+    if "__lazy_table__" in vars(kind):
+        bases = kind.__bases__
+    else:
+        bases = (kind,) if issubclass(kind, _LazyPackage) else (_LazyPackage, kind)
+    module.__class__ = type("module", bases, {"__slots__": (), "__lazy_table__": whole, **whole.exports})
+    own = vars(module).get("__getattr__")
+    if not isinstance(own, _Fallback):
+        vars(module)["__getattr__"] = _Fallback(module, own)  # type: ignore[arg-type]
     if is_eager():
-        for key in rows:
-            getattr(module, key)
+        for row in rows:
+            getattr(module, row.name)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # No lock guards this: list.append and list.pop are atomic, so each callback is taken exactly once.
 _waiting: "dict[str, list[Callable[[ModuleType], object]]]" = {}
+_searching: set[str] = set()  # guarded by the interpreter's import lock, under which finders run
 
 
 def _run_callbacks(name: str, module: ModuleType) -> None:
@@ -78,9 +79,6 @@ class _Watcher:
             return None
         finally:
             _searching.discard(name)
-
-
-_searching: set[str] = set()  # finders run under the interpreter's import lock
 
 
 def when_imported(name: str, callback: "Callable[[ModuleType], object]") -> None:
