@@ -1,8 +1,17 @@
+# What a plugin needs: headers alone.
+add_library(lazyplug_plugin INTERFACE)
+add_library(lazyplug::plugin ALIAS lazyplug_plugin)
+set_target_properties(lazyplug_plugin PROPERTIES EXPORT_NAME plugin)
+target_include_directories(lazyplug_plugin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(lazyplug_plugin INTERFACE cxx_std_20)
+include(cmake/AddPlugin.cmake)
+
+# What a host links.
 add_library(lazyplug STATIC)
 add_library(lazyplug::lazyplug ALIAS lazyplug)
 set_target_properties(lazyplug PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_features(lazyplug PUBLIC cxx_std_20)
-target_include_directories(lazyplug PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
+target_include_directories(lazyplug PRIVATE .)
+target_link_libraries(lazyplug PUBLIC lazyplug_plugin)
 target_sources(lazyplug PRIVATE runtime/version.cpp)
 target_compile_definitions(lazyplug PRIVATE LAZYPLUG_VERSION="${PROJECT_VERSION}")
 

@@ -1,0 +1,170 @@
+// The host's services, for plugins written in C++. plugin.h states the rules of each.
+#pragma once
+
+#include <lazyplug/plugin.h>
+
+#include <atomic>
+#include <exception>
+#include <initializer_list>
+#include <lazyplug/detail/call.hpp>
+#include <lazyplug/interface.hpp>
+#include <lazyplug/log.hpp>
+#include <lazyplug/result.hpp>
+#include <lazyplug/tensor.hpp>
+#include <lazyplug/value.hpp>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace lazyplug {
+
+// Cheap to copy, usable from any thread, and valid until the plugin's state is destroyed.
+// A method that returns no Result throws on failure, which fails the running call.
+class Context {
+ public:
+  explicit Context(const lazyplug_context* raw) noexcept : raw_(raw) {}
+  const lazyplug_context* raw() const noexcept { return raw_; }
+
+  // The object of PluginBuilder::State<T>.
+  template <class T>
+  T& state() const noexcept {
+    return *static_cast<T*>(raw_->state);
+  }
+
+  // Row-major, uninitialised and aligned to 64 bytes.
+  MutableTensor NewTensor(DType dtype, std::span<const int64_t> shape) const {
+    lazyplug_value result{};
+    const lazyplug_status status = host().new_tensor(
+        raw_, {dtype.code, dtype.bits, 1}, static_cast<int32_t>(shape.size()), shape.data(), &result);
+    return detail::TakeResult<Tensor>(status, result).value();
+  }
+  MutableTensor NewTensor(DType dtype, std::initializer_list<int64_t> shape) const {
+    return NewTensor(dtype, std::span(shape.begin(), shape.size()));
+  }
+
+  // T declares `static constexpr char kHandleName[]`, and `kHandleCall[]` if Python may call the handle.
+  template <class T, class... Args>
+  Handle NewHandle(Args&&... args) const {
+    lazyplug_value result{};
+    const lazyplug_status status =
+        host().new_handle(raw_, &detail::kHandleType<T>, new T(std::forward<Args>(args)...), &result);
+    return detail::TakeResult<Handle>(status, result).value();
+  }
+
+  // T is bool, a number, std::string or a std::vector of one of them.
+  template <class T>
+  T Config(const char* key) const {
+    lazyplug_value result{};
+    const lazyplug_status status = host().config(raw_, key, &result);
+    if (status == LAZYPLUG_OK && !Matches<T>(result)) {
+      lazyplug_release(&result);
+      detail::Throw({ErrorCode::kWrongType,
+                     "the setting '" + std::string(key) + "' is not of type " + detail::Convert<T>::Name()});
+    }
+    return detail::TakeResult<T>(status, result).value();
+  }
+
+  void Log(LogLevel level, const std::string& message) const {
+    host().log(raw_, static_cast<int32_t>(level), message.c_str());
+  }
+
+  // Whether a declared plugin or interface is installed in a fitting version. Loads nothing.
+  bool Available(const char* name) const { return host().available(raw_, name) != 0; }
+
+  // The providers of a declared interface, best first. Loads nothing.
+  template <class Table>
+  std::vector<std::string> Providers() const {
+    std::vector<std::string> names;
+    while (const char* name = host().provider_name(raw_, kInterfaceId<Table>, names.size())) {
+      names.emplace_back(name);
+    }
+    return names;
+  }
+
+  // Loads the provider `name`, or else the best that loads.
+  template <class Table>
+  Result<Interface<Table>> LoadProvider(const char* name = nullptr, uint32_t min_size = sizeof(Table)) const {
+    lazyplug_provider provider{};
+    lazyplug_value result{};
+    const lazyplug_status status =
+        host().load_provider(raw_, kInterfaceId<Table>, name, min_size, &provider, &result);
+    if (status != LAZYPLUG_OK) return detail::TakeError(status, result);
+    return Interface<Table>(provider, nullptr);
+  }
+
+  size_t thread_count() const { return host().thread_count(raw_); }
+
+  // Runs body(begin, end) over [0, count). If ranges throw, the exception of the lowest one is rethrown here.
+  template <class Body>
+  void ParallelFor(size_t count, size_t grain, const Body& body) const {
+    struct Job {
+      const Body& body;
+      std::atomic_flag locked;
+      size_t failed_at;
+      std::exception_ptr failure;
+    } job{body, {}, count, nullptr};
+    auto run = [](void* user, size_t begin, size_t end) noexcept {
+      Job& shared = *static_cast<Job*>(user);
+      try {
+        shared.body(begin, end);
+      } catch (...) {
+        while (shared.locked.test_and_set(std::memory_order_acquire)) continue;
+        if (begin < shared.failed_at) shared.failed_at = begin, shared.failure = std::current_exception();
+        shared.locked.clear(std::memory_order_release);
+      }
+    };
+    host().parallel_for(raw_, count, grain, run, &job);
+    if (job.failure) std::rethrow_exception(job.failure);
+  }
+
+ private:
+  const lazyplug_host& host() const noexcept { return *raw_->host; }
+
+  template <class T>
+  static bool Matches(const lazyplug_value& value) {
+    if (!detail::Convert<T>::Holds(value.kind)) return false;
+    if constexpr (requires(T list) { list.emplace_back(); }) {
+      for (size_t i = 0; i < value.size; ++i) {
+        if (!Matches<typename T::value_type>(value.as.items[i])) return false;
+      }
+    }
+    return true;
+  }
+
+  const lazyplug_context* raw_;
+};
+
+template <class Signature>
+class Import;
+
+// A function of a declared dependency. Keep it in the plugin's state. It binds at its first call, so a
+// dependency that is missing fails only the calls that need it. Trailing parameters with defaults may be left
+// out.
+template <class R, class... Args>
+class Import<R(Args...)> {
+ public:
+  Import(Context context, std::string name) : context_(context.raw()), name_(std::move(name)) {}
+
+  Result<R> operator()(const std::remove_cvref_t<Args>&... args) const {
+    auto call = [this](const lazyplug_value* packed, lazyplug_value* result) {
+      const lazyplug_import* bound = bound_.load(std::memory_order_acquire);
+      if (bound == nullptr) {
+        const std::string signature = detail::SignatureOf<R, Args...>();
+        const lazyplug_status status =
+            context_->host->bind(context_, name_.c_str(), signature.c_str(), &bound, result);
+        if (status != LAZYPLUG_OK) return status;
+        bound_.store(bound, std::memory_order_release);
+      }
+      return context_->host->call(context_, bound, packed, sizeof...(Args), result);
+    };
+    return detail::CallTyped<R>(call, args...);
+  }
+
+ private:
+  const lazyplug_context* context_;
+  std::string name_;
+  mutable std::atomic<const lazyplug_import*> bound_{nullptr};
+};
+
+}  // namespace lazyplug

@@ -1,0 +1,78 @@
+// Not public. The caller's side of a typed call, shared by hosts and plugins.
+#pragma once
+
+#include <lazyplug/plugin.h>
+
+#include <array>
+#include <lazyplug/detail/convert.hpp>
+#include <lazyplug/result.hpp>
+#include <lazyplug/value.hpp>
+#include <string>
+#include <type_traits>
+
+namespace lazyplug::detail {
+
+// Consumes the message in `result`.
+[[gnu::cold, gnu::noinline]] inline Error TakeError(lazyplug_status status, const lazyplug_value& result) {
+  const Value message = Value::Adopt(result);
+  return {static_cast<ErrorCode>(status),
+          result.kind == LAZYPLUG_STR ? std::string(result.as.bytes, result.size) : "failed with no message"};
+}
+
+template <class T>
+inline constexpr bool kIsView = std::is_reference_v<T> || std::is_same_v<T, std::string_view> ||
+                                std::is_same_v<T, std::span<const std::byte>>;
+template <template <class...> class Container, class... Ts>
+  requires(!std::is_same_v<Container<Ts...>, std::string_view>)
+inline constexpr bool kIsView<Container<Ts...>> = (kIsView<Ts> || ...);
+
+// Consumes `result`, which the host has checked against R.
+template <class R>
+Result<R> TakeResult(lazyplug_status status, const lazyplug_value& result) {
+  static_assert(!kIsView<R>, "a result must own its data: use std::string or std::vector<std::byte>");
+  if (status != LAZYPLUG_OK) [[unlikely]] {
+    return TakeError(status, result);
+  }
+  if constexpr (std::is_void_v<R>) {
+    return {};
+  } else if constexpr (std::is_arithmetic_v<R>) {
+    return Convert<R>::Get(result);
+  } else {
+    const Value owned = Value::Adopt(result);
+    return Convert<R>::Get(result);
+  }
+}
+
+template <class... Args>
+class PackedArguments {
+ public:
+  explicit PackedArguments(const Args&... args) : values_{Convert<Args>::Borrow(args)...} {}
+  PackedArguments(const PackedArguments&) = delete;
+  ~PackedArguments() {
+    [[maybe_unused]] size_t index = 0;
+    (Convert<Args>::Unborrow(values_[index++]), ...);
+  }
+  const lazyplug_value* data() const { return values_.data(); }
+
+ private:
+  std::array<lazyplug_value, sizeof...(Args)> values_;
+};
+
+// `call` takes (arguments, result) and returns the status.
+template <class R, class Call, class... Args>
+[[gnu::always_inline]] inline Result<R> CallTyped(const Call& call, const Args&... args) {
+#ifdef __cpp_exceptions
+  try {
+#endif
+    const PackedArguments<Args...> packed(args...);
+    lazyplug_value result{};
+    const lazyplug_status status = call(packed.data(), &result);
+    return TakeResult<R>(status, result);
+#ifdef __cpp_exceptions
+  } catch (const Exception& out_of_range) {
+    return out_of_range.error();
+  }
+#endif
+}
+
+}  // namespace lazyplug::detail

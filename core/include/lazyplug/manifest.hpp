@@ -1,0 +1,61 @@
+// What a manifest says; docs/manifest.md describes the format. Later versions may add members.
+#pragma once
+
+#include <cstdint>
+#include <lazyplug/literal.hpp>
+#include <string>
+#include <vector>
+
+namespace lazyplug {
+
+// Both count from 1, columns in code points. Line 0 means the file as a whole.
+struct Position {
+  uint32_t line = 0;
+  uint32_t column = 0;
+
+  friend auto operator<=>(const Position&, const Position&) = default;
+};
+
+// Lists keep the order of the file.
+struct Manifest {
+  struct Dependency {
+    std::string name;  // a plugin, or an interface id
+    std::string range;
+    bool eager = false;  // from [requires], not [uses]
+    bool optional = false;
+    Position position;
+  };
+  struct Variant {
+    std::vector<std::string> cpu;
+    std::string library;
+    Position position;
+  };
+  struct Function {
+    std::string name;
+    std::string signature;
+    std::string doc;
+    Position position;
+  };
+  struct Provided {
+    std::string id;
+    int64_t priority = 0;
+    Position position;
+  };
+
+  std::string file;  // absolute; "<builtin NAME>" or "<host>" for those with none
+  std::string name;
+  std::string version;
+  std::string description;
+  std::string library;  // relative to `file`, as are those of the variants
+  Position name_position;
+  Position version_position;
+  Position library_position;  // that of the name, if the library is the default
+  std::vector<Dependency> dependencies;
+  std::vector<Variant> variants;
+  std::vector<Function> functions;
+  std::vector<Provided> provides;
+  Literal config;    // a table of the defaults, or None
+  Literal metadata;  // a table, or None
+};
+
+}  // namespace lazyplug

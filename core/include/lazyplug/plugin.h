@@ -1,0 +1,256 @@
+/* The lazyplug plugin ABI. A plugin needs this header and no library. It compiles as C99 and as C++11.
+ *
+ * A struct that starts with `size` only ever grows at its end; every other struct is frozen.
+ * No exception or longjmp may cross a function declared here.
+ *
+ * Whatever can fail returns a lazyplug_status and takes a last parameter `result`, which starts as None.
+ * On success it holds the outcome; on failure, the message as a string. The caller owns it either way, so a
+ * plugin passes on a failure by handing its own `result` to the service and returning the status. */
+#ifndef LAZYPLUG_PLUGIN_H
+#define LAZYPLUG_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A host loads plugins of its own ABI version and of every earlier one. */
+#define LAZYPLUG_ABI_VERSION 1
+
+/* A plugin raises one of these. Services also return the host's other codes, which may be passed on. */
+typedef int32_t lazyplug_status;
+enum {
+  LAZYPLUG_OK = 0,
+  LAZYPLUG_FAILED = 1,
+  LAZYPLUG_INVALID_ARGUMENT = 2,
+  LAZYPLUG_WRONG_TYPE = 3,
+  LAZYPLUG_OUT_OF_MEMORY = 4
+};
+
+/* ---- Values ---- */
+
+/* A reference count. Any thread may call either function. */
+typedef struct lazyplug_owner {
+  void (*retain)(struct lazyplug_owner* self);
+  void (*release)(struct lazyplug_owner* self);
+} lazyplug_owner;
+
+/* The numbers are DLPack's. */
+enum {
+  LAZYPLUG_DTYPE_INT = 0,
+  LAZYPLUG_DTYPE_UINT = 1,
+  LAZYPLUG_DTYPE_FLOAT = 2,
+  LAZYPLUG_DTYPE_BFLOAT = 4,
+  LAZYPLUG_DTYPE_COMPLEX = 5,
+  LAZYPLUG_DTYPE_BOOL = 6
+};
+enum { LAZYPLUG_DEVICE_CPU = 1 };
+enum { LAZYPLUG_TENSOR_READ_ONLY = 1 };
+
+typedef struct lazyplug_dtype {
+  uint8_t code;
+  uint8_t bits;
+  uint16_t lanes;
+} lazyplug_dtype;
+
+/* DLPack's DLTensor followed by flags. A tensor that reaches a plugin is on the CPU, has one lane, has
+ * `strides` set and is aligned to its element. Write only to a parameter declared `mut tensor`. */
+typedef struct lazyplug_tensor {
+  void* data;
+  int32_t device_type;
+  int32_t device_id;
+  int32_t ndim;
+  lazyplug_dtype dtype;
+  const int64_t* shape;
+  const int64_t* strides; /* in elements; may be zero or negative */
+  uint64_t byte_offset;   /* the first element is this far past `data` */
+  uint64_t flags;
+} lazyplug_tensor;
+
+/* One static instance per kind of object. Its address is the type tag. */
+typedef struct lazyplug_handle_type {
+  uint32_t size;
+  const char* name;
+  /* Runs once, on any thread: at the last release, or else just before the plugin's `shutdown`. May be NULL.
+   */
+  void (*destroy)(void* object);
+  /* The plugin's function that Python runs, with the handle first, when the handle is called. May be NULL. */
+  const char* call;
+} lazyplug_handle_type;
+
+/* Made only by `new_handle`. Compare `type` with your own before touching `object`. */
+typedef struct lazyplug_handle {
+  const lazyplug_handle_type* type;
+  void* object;
+} lazyplug_handle;
+
+enum {
+  LAZYPLUG_NONE = 0,
+  LAZYPLUG_BOOL = 1,
+  LAZYPLUG_INT = 2,
+  LAZYPLUG_FLOAT = 3,
+  LAZYPLUG_STR = 4,
+  LAZYPLUG_BYTES = 5,
+  LAZYPLUG_TENSOR = 6,
+  LAZYPLUG_HANDLE = 7,
+  LAZYPLUG_LIST = 8,
+  LAZYPLUG_TUPLE = 9
+};
+
+/* All zero is None. Arguments are borrowed for the call; only a handle may be kept, by retaining its owner.
+ * A result carries one reference to its owner. With no owner, the host copies a string or a list, and a
+ * tensor must be one of the arguments. */
+typedef struct lazyplug_value {
+  uint32_t kind;
+  uint32_t reserved; /* zero */
+  union {
+    int64_t integer; /* INT; BOOL as 0 or 1 */
+    double real;
+    const char* bytes; /* STR (UTF-8) and BYTES; no terminating NUL is promised */
+    const lazyplug_tensor* tensor;
+    const lazyplug_handle* handle;
+    const struct lazyplug_value* items; /* LIST and TUPLE */
+  } as;
+  size_t size; /* the number of bytes or items */
+  lazyplug_owner* owner;
+} lazyplug_value;
+
+/* Returns `value` with one more reference: for keeping a handle, or returning an argument. */
+static inline lazyplug_value lazyplug_retain(lazyplug_value value) {
+  if (value.owner) value.owner->retain(value.owner);
+  return value;
+}
+
+/* Drops the reference that `value` carries, and leaves None. */
+static inline void lazyplug_release(lazyplug_value* value) {
+  if (value->owner) value->owner->release(value->owner);
+  value->kind = LAZYPLUG_NONE;
+  value->owner = NULL;
+}
+
+/* ---- What the host offers ---- */
+
+typedef struct lazyplug_host lazyplug_host;
+typedef struct lazyplug_import lazyplug_import;
+
+/* One per plugin and registry, valid from the start of `init` until `shutdown` returns. */
+typedef struct lazyplug_context {
+  uint32_t size;
+  const lazyplug_host* host;
+  void* state; /* what `init` returned */
+} lazyplug_context;
+
+/* A loaded provider of an interface. Valid as long as the context that asked for it. */
+typedef struct lazyplug_provider {
+  const void* table; /* starts with its size as a uint32_t */
+  void* state;
+  const char* name;
+} lazyplug_provider;
+
+enum { LAZYPLUG_LOG_DEBUG = 0, LAZYPLUG_LOG_INFO = 1, LAZYPLUG_LOG_WARNING = 2, LAZYPLUG_LOG_ERROR = 3 };
+
+/* Any thread may call any service, but never from a static constructor or destructor. */
+struct lazyplug_host {
+  uint32_t size;
+
+  /* Releases what `result` holds, puts a copy of `message` there, and returns `status`. */
+  lazyplug_status (*fail)(const lazyplug_context* context, lazyplug_status status, const char* message,
+                          lazyplug_value* result);
+
+  /* Results. `kind` is STR or BYTES: `size` bytes to fill through `*data`, followed by a NUL. */
+  lazyplug_status (*new_bytes)(const lazyplug_context* context, uint32_t kind, size_t size, char** data,
+                               lazyplug_value* result);
+  /* `kind` is LIST or TUPLE: `size` Nones to replace through `*items`. The list owns what is put there. */
+  lazyplug_status (*new_list)(const lazyplug_context* context, uint32_t kind, size_t size,
+                              lazyplug_value** items, lazyplug_value* result);
+  /* Row-major, writable, uninitialised and aligned to 64 bytes. */
+  lazyplug_status (*new_tensor)(const lazyplug_context* context, lazyplug_dtype dtype, int32_t ndim,
+                                const int64_t* shape, lazyplug_value* result);
+  /* Takes over `object`, even on failure. */
+  lazyplug_status (*new_handle)(const lazyplug_context* context, const lazyplug_handle_type* type,
+                                void* object, lazyplug_value* result);
+
+  /* Dependencies. Only what the manifest declares can be reached, and during `init` only what it requires. */
+
+  /* Whether this declared plugin or interface is installed in a fitting version. Loads nothing. */
+  int (*available)(const lazyplug_context* context, const char* name);
+  /* Finds "plugin.function" and checks it against the signature that the caller expects, such as
+   * "(tensor, int) -> float". Loads nothing. `*import` is valid as long as the context. */
+  lazyplug_status (*bind)(const lazyplug_context* context, const char* name, const char* signature,
+                          const lazyplug_import** import, lazyplug_value* result);
+  /* Loads the callee if need be, and calls it. Parameters past `count` take their defaults. */
+  lazyplug_status (*call)(const lazyplug_context* context, const lazyplug_import* import,
+                          const lazyplug_value* args, size_t count, lazyplug_value* result);
+  /* The name of an interface's provider, best first; NULL past the last. Loads nothing. */
+  const char* (*provider_name)(const lazyplug_context* context, const char* interface_id, size_t index);
+  /* Loads the provider `name`, or with NULL the best that loads. Refuses a table under `min_size` bytes. */
+  lazyplug_status (*load_provider)(const lazyplug_context* context, const char* interface_id,
+                                   const char* name, uint32_t min_size, lazyplug_provider* provider,
+                                   lazyplug_value* result);
+
+  /* A key of the manifest's [config], with the host's override applied. */
+  lazyplug_status (*config)(const lazyplug_context* context, const char* key, lazyplug_value* result);
+  void (*log)(const lazyplug_context* context, int32_t level, const char* message);
+
+  /* Runs `body` on disjoint ranges that cover [0, count), and returns when all are done. Ranges start at
+   * multiples of `grain`; how long they are depends on the thread count. Nested use runs inline. */
+  void (*parallel_for)(const lazyplug_context* context, size_t count, size_t grain,
+                       void (*body)(void* user, size_t begin, size_t end), void* user);
+  size_t (*thread_count)(const lazyplug_context* context);
+};
+
+/* ---- What a plugin offers ---- */
+
+typedef struct lazyplug_function {
+  uint32_t size;
+  const char* name;
+  /* As in the manifest. Names, defaults and dtypes may be left out: "(tensor, str) -> tensor". */
+  const char* signature;
+  /* `args` holds one value per parameter, already checked. Calls may overlap and re-enter. */
+  lazyplug_status (*call)(const lazyplug_context* context, const lazyplug_value* args,
+                          lazyplug_value* result);
+} lazyplug_function;
+
+typedef struct lazyplug_interface {
+  uint32_t size;
+  const char* id;
+  const void* table; /* starts with its size as a uint32_t */
+} lazyplug_interface;
+
+/* It, and all that it points to, must last as long as the process. */
+typedef struct lazyplug_plugin {
+  uint32_t size;
+  uint32_t abi_version; /* LAZYPLUG_ABI_VERSION */
+  const char* name;
+  const char* version;
+  const lazyplug_function* functions;
+  size_t function_count;
+  const lazyplug_interface* interfaces;
+  size_t interface_count;
+  /* Runs once per registry, before anything else; again only after a failure. May be NULL. */
+  lazyplug_status (*init)(const lazyplug_context* context, void** state, lazyplug_value* result);
+  /* Runs after a successful `init`, when no call is running; never during process exit. It may still call
+   * the plugins that this one requires. May be NULL. */
+  void (*shutdown)(const lazyplug_context* context);
+} lazyplug_plugin;
+
+#ifdef __cplusplus
+}
+#define LAZYPLUG_DETAIL_EXTERN extern "C"
+#else
+#define LAZYPLUG_DETAIL_EXTERN
+#endif
+
+/* Heads the plugin's one exported function, which only returns the descriptor:
+ *   LAZYPLUG_ENTRY(my_plugin) { return &descriptor; }
+ * With LAZYPLUG_STATIC its symbol carries the name, so that many plugins link into one program. */
+#ifdef LAZYPLUG_STATIC
+#define LAZYPLUG_ENTRY(name) LAZYPLUG_DETAIL_EXTERN const lazyplug_plugin* lazyplug_entry_##name(void)
+#else
+#define LAZYPLUG_ENTRY(name) \
+  LAZYPLUG_DETAIL_EXTERN __attribute__((visibility("default"))) const lazyplug_plugin* lazyplug_entry(void)
+#endif
+
+#endif /* LAZYPLUG_PLUGIN_H */

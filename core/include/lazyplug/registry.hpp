@@ -1,0 +1,177 @@
+// The host's entry point.
+//
+//   auto registry = lazyplug::Registry::Open({.paths = {dir}});                   // reads manifests only
+//   auto sqnr = registry->Function<double(Tensor, Tensor)>("quantization.sqnr");  // still nothing loaded
+//   lazyplug::Result<double> db = (*sqnr)(a, b);                                  // the first call loads
+#pragma once
+
+#include <functional>
+#include <lazyplug/function.hpp>
+#include <lazyplug/interface.hpp>
+#include <lazyplug/manifest.hpp>
+#include <lazyplug/options.hpp>
+#include <lazyplug/result.hpp>
+#include <lazyplug/stats.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lazyplug {
+
+namespace runtime {
+class Lease;
+}
+
+template <class Table>
+class Provider;
+
+enum class PluginState : uint8_t {
+  kUnloaded,
+  kLoading,
+  kLoaded,
+  kFailed,    // its load, or that of something it requires, failed; see Retry
+  kUnusable,  // its manifest, or those of what it requires, rule out loading it
+  kDisabled,
+  kStopped,
+};
+
+struct PluginStatus {
+  PluginState state = PluginState::kUnloaded;
+  std::optional<Error> error;      // why it is failed, unusable or disabled
+  std::optional<LoadRecord> load;  // the last attempt, with the chain that caused it
+};
+
+enum class Severity : uint8_t { kWarning, kError };
+
+// Something wrong with the manifests or the options.
+struct Problem {
+  Severity severity = Severity::kError;
+  ErrorCode code = ErrorCode::kBadManifest;
+  std::string plugin;  // may be empty
+  std::string file;    // may be empty
+  Position position;
+  std::string message;  // whole: it names the file and the line too
+};
+
+// A snapshot of the manifests, and the plugins loaded from it. Every method may be called from any thread.
+// Copies share one registry. Its plugins stop at Close, or when the last Registry, Function, Provider,
+// Interface and Handle held by the host is gone; never during process exit.
+class Registry {
+ public:
+  // Touches no library. Fails only for wrong options: a broken manifest is one of the Problems.
+  static Result<Registry> Open(Options options = {});
+
+  // None of these loads a plugin.
+
+  // The plugins that are not disabled, broken ones too, sorted.
+  std::vector<std::string> Names() const;
+  // Valid as long as the registry.
+  Result<const Manifest*> FindManifest(std::string_view plugin) const;
+  Result<PluginStatus> Status(std::string_view plugin) const;
+  // In load order.
+  std::vector<std::string> Loaded() const;
+  std::vector<Problem> Problems() const;
+
+  // Finds "plugin.function" and checks the C++ signature against the manifest's. Trailing parameters with
+  // defaults may be left out; keyword-only ones are passed in order.
+  template <class Signature>
+  Result<lazyplug::Function<Signature>> Function(std::string_view name) const {
+    auto bound = Bind(name, lazyplug::Function<Signature>::Expected());
+    if (!bound) return bound.error();
+    return lazyplug::Function<Signature>(*std::move(bound));
+  }
+  // Succeeds whenever the manifest has the function: missing dependencies show at the call.
+  Result<DynamicFunction> FindFunction(std::string_view name) const;
+
+  // By falling priority, then by name. Disabled plugins and broken manifests are left out.
+  template <class Table>
+  std::vector<Provider<Table>> Providers() const {
+    std::vector<Provider<Table>> providers;
+    for (const Manifest* manifest : ProviderManifests(kInterfaceId<Table>)) {
+      providers.push_back(Provider<Table>(*this, manifest));
+    }
+    return providers;
+  }
+
+  // These load.
+
+  // The first provider that `accept` takes and that loads. Why others were skipped goes to `skipped` and
+  // the log sink, and into the error if none is left.
+  template <class Table>
+  Result<Interface<Table>> LoadBest(const std::function<bool(const Manifest&)>& accept = {},
+                                    std::vector<Error>* skipped = nullptr,
+                                    uint32_t min_size = sizeof(Table)) const {
+    return Wrap<Table>(LoadBestProvider(kInterfaceId<Table>, accept, skipped, min_size));
+  }
+  // Tries them all, and reports the first failure.
+  Result<void> Preload(const std::vector<std::string>& plugins) const;
+  // Forgets the failures of this plugin and of what it requires, and loads it. Manifests are not read again.
+  Result<void> Retry(std::string_view plugin) const;
+
+  // Later calls fail with kClosed. Waits for running calls and loads, then stops the plugins, dependents
+  // first. Called from inside a call or while an Interface is held, it leaves the stopping to the last
+  // release.
+  void Close() const;
+
+  // In the order in which the attempts ended.
+  std::vector<LoadRecord> Loads() const;
+  // The functions called while measuring, by name.
+  std::vector<CallRecord> Calls() const;
+  // Returns the setting that it replaces.
+  Measure SetMeasure(Measure measure) const;
+
+ private:
+  template <class Table>
+  friend class Provider;
+
+  struct LoadedProvider {
+    lazyplug_provider provider;
+    std::shared_ptr<void> keep_alive;
+  };
+
+  explicit Registry(std::shared_ptr<runtime::Lease> lease) : lease_(std::move(lease)) {}
+  Result<std::shared_ptr<const lazyplug_import>> Bind(std::string_view name, std::string_view expected) const;
+  std::vector<const Manifest*> ProviderManifests(std::string_view id) const;
+  Result<LoadedProvider> LoadProvider(std::string_view id, std::string_view plugin, uint32_t min_size) const;
+  Result<LoadedProvider> LoadBestProvider(std::string_view id,
+                                          const std::function<bool(const Manifest&)>& accept,
+                                          std::vector<Error>* skipped, uint32_t min_size) const;
+  template <class Table>
+  static Result<Interface<Table>> Wrap(Result<LoadedProvider> loaded) {
+    if (!loaded) return loaded.error();
+    return Interface<Table>(loaded->provider, std::move(loaded->keep_alive));
+  }
+
+  std::shared_ptr<runtime::Lease> lease_;
+};
+
+// A plugin whose manifest says that it provides Table.
+template <class Table>
+class Provider {
+ public:
+  const Manifest& manifest() const noexcept { return *manifest_; }
+
+  // Pass the size of an earlier version of Table to accept providers that were built against it.
+  Result<Interface<Table>> Load(uint32_t min_size = sizeof(Table)) const {
+    return Registry::Wrap<Table>(registry_.LoadProvider(kInterfaceId<Table>, manifest_->name, min_size));
+  }
+
+ private:
+  friend class Registry;
+  Provider(Registry registry, const Manifest* manifest)
+      : registry_(std::move(registry)), manifest_(manifest) {}
+
+  Registry registry_;
+  const Manifest* manifest_;
+};
+
+// The version of this library, such as "1.2.3".
+const char* LibraryVersion() noexcept;
+
+// For an interpreter that finalises before exit(): prints the reports that the environment asks for, and
+// from now on no registry stops its plugins or destroys a handle. exit() does this by itself.
+void PrepareForExit() noexcept;
+
+}  // namespace lazyplug

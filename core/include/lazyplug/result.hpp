@@ -1,0 +1,130 @@
+// Errors as values, for hosts and plugins alike.
+#pragma once
+
+#include <lazyplug/plugin.h>
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+namespace lazyplug {
+
+// The numbers cross the ABI and never change. Later versions may add codes.
+enum class ErrorCode : lazyplug_status {
+  // A call.
+  kFailed = LAZYPLUG_FAILED,
+  kInvalidArgument = LAZYPLUG_INVALID_ARGUMENT,
+  kWrongType = LAZYPLUG_WRONG_TYPE,
+  kOutOfMemory = LAZYPLUG_OUT_OF_MEMORY,
+  kBadResult = 5,             // the plugin returned something that its signature does not allow
+  kSignatureMismatch = 6,     // the caller expects another signature than the manifest gives
+  kUndeclaredDependency = 7,  // a plugin reached for something that its manifest does not list
+  kUnreachableDuringInit = 8,
+  kClosed = 9,
+
+  // The manifests.
+  kNotFound = 20,
+  kBadManifest = 21,
+  kDisabled = 22,
+  kMissingDependency = 23,
+  kVersionConflict = 24,
+  kCycle = 25,
+  kNoProvider = 26,
+  kBadOption = 27,
+  kStaleIndex = 28,
+
+  // A library.
+  kLibraryMissing = 40,
+  kLibraryDamaged = 41,
+  kWrongMachine = 42,
+  kLibraryDependencyMissing = 43,
+  kUndefinedSymbol = 44,
+  kLoadFailed = 45,  // any other refusal by the dynamic linker
+  kNoEntryPoint = 46,
+  kNeedsNewerLazyplug = 47,
+  kManifestMismatch = 48,
+  kRestartRequired = 49,
+  kInitFailed = 50,
+  kInterfaceTooOld = 51,
+};
+
+struct Error {
+  ErrorCode code = ErrorCode::kFailed;
+  std::string message;
+};
+
+// Thrown by reading a Result that holds an error. Leaving an exported function, it becomes that error again.
+class Exception : public std::exception {
+ public:
+  explicit Exception(Error error) : error_(std::move(error)) {}
+  const Error& error() const noexcept { return error_; }
+  const char* what() const noexcept override { return error_.message.c_str(); }
+
+ private:
+  Error error_;
+};
+
+namespace detail {
+[[noreturn, gnu::cold, gnu::noinline]] inline void Throw(const Error& error) {
+#ifdef __cpp_exceptions
+  throw Exception(error);
+#else
+  (void)error;
+  std::terminate();
+#endif
+}
+}  // namespace detail
+
+// A T or an Error. Test it first, or let value(), * and -> throw.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  template <class U = T>
+    requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Error> &&
+             !std::is_same_v<std::remove_cvref_t<U>, Result>)
+  Result(U&& value) : held_(std::in_place_index<0>, std::forward<U>(value)) {}
+  Result(Error error) : held_(std::in_place_index<1>, std::move(error)) {}
+
+  bool ok() const noexcept { return held_.index() == 0; }
+  explicit operator bool() const noexcept { return ok(); }
+  // Only when !ok().
+  const Error& error() const { return std::get<1>(held_); }
+
+  T& value() & { return Check(), *std::get_if<0>(&held_); }
+  const T& value() const& { return Check(), *std::get_if<0>(&held_); }
+  T value() && { return std::move(value()); }
+  T& operator*() & { return value(); }
+  const T& operator*() const& { return value(); }
+  T operator*() && { return std::move(value()); }
+  T* operator->() { return &value(); }
+  const T* operator->() const { return &value(); }
+
+ private:
+  void Check() const {
+    if (!ok()) detail::Throw(error());
+  }
+
+  std::variant<T, Error> held_;
+};
+
+template <>
+class [[nodiscard]] Result<void> {
+ public:
+  Result() = default;
+  Result(Error error) : error_(std::move(error)) {}
+
+  bool ok() const noexcept { return !error_; }
+  explicit operator bool() const noexcept { return ok(); }
+  const Error& error() const { return error_.value(); }
+  void value() const {
+    if (error_) detail::Throw(*error_);
+  }
+
+ private:
+  std::optional<Error> error_;
+};
+
+}  // namespace lazyplug

@@ -1,0 +1,81 @@
+// Values of any type, and handles. docs/plugins.md lists the C++ type for each type of a signature.
+#pragma once
+
+#include <lazyplug/plugin.h>
+
+#include <lazyplug/result.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+namespace lazyplug {
+
+using Scalar = std::variant<int64_t, double>;
+
+// A lazyplug_value with its reference. Copies share it.
+class Value {
+ public:
+  Value() = default;
+  // Takes over the reference that `raw` carries.
+  static Value Adopt(const lazyplug_value& raw) noexcept { return Value(raw); }
+
+  Value(const Value& other) noexcept : raw_(lazyplug_retain(other.raw_)) {}
+  Value(Value&& other) noexcept : raw_(std::move(other).Release()) {}
+  Value& operator=(Value other) noexcept {
+    std::swap(raw_, other.raw_);
+    return *this;
+  }
+  ~Value() { lazyplug_release(&raw_); }
+
+  const lazyplug_value& raw() const noexcept { return raw_; }
+  // Hands the reference to the caller.
+  lazyplug_value Release() && noexcept { return std::exchange(raw_, {}); }
+
+ private:
+  explicit Value(const lazyplug_value& raw) noexcept : raw_(raw) {}
+
+  lazyplug_value raw_{};
+};
+
+namespace detail {
+template <class T>
+struct Convert;
+
+template <class T>
+constexpr const char* HandleCall() {
+  if constexpr (requires { T::kHandleCall; }) return T::kHandleCall;
+  return nullptr;
+}
+
+template <class T>
+inline constexpr lazyplug_handle_type kHandleType = {sizeof(lazyplug_handle_type), T::kHandleName,
+                                                     [](void* object) { delete static_cast<T*>(object); },
+                                                     HandleCall<T>()};
+}  // namespace detail
+
+// An object that a plugin made with Context::NewHandle. Held by the host, it keeps the plugins running.
+class Handle {
+ public:
+  Handle() = default;
+  explicit operator bool() const noexcept { return value_.raw().kind == LAZYPLUG_HANDLE; }
+  std::string_view type_name() const noexcept { return *this ? raw().type->name : ""; }
+
+  // For the plugin that made it. Throws kWrongType if it holds something else.
+  template <class T>
+  T& As() const {
+    if (!*this || raw().type != &detail::kHandleType<T>) {
+      detail::Throw({ErrorCode::kWrongType, "expected a handle of type '" + std::string(T::kHandleName) +
+                                                "', got one of type '" + std::string(type_name()) + "'"});
+    }
+    return *static_cast<T*>(raw().object);
+  }
+
+ private:
+  friend struct detail::Convert<Handle>;
+  const lazyplug_handle& raw() const noexcept { return *value_.raw().as.handle; }
+
+  Value value_;
+};
+
+}  // namespace lazyplug
