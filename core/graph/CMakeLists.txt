@@ -1,1 +1,1 @@
-target_sources(lazyplug PRIVATE components.cpp cycle.cpp digraph.cpp reach.cpp)
+target_sources(lazyplug PRIVATE components.cpp cut.cpp cycle.cpp digraph.cpp reach.cpp)

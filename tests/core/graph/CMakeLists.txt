@@ -1,0 +1,1 @@
+lazyplug_add_test(graph_test graph_test.cpp)
