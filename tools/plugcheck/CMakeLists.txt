@@ -20,3 +20,4 @@ add_subdirectory(config)
 add_subdirectory(report)
 
 # The commands.
+add_subdirectory(explore)

@@ -1,0 +1,13 @@
+# The HTML page is kept as ordinary files and compiled in as one string.
+foreach(part page.html style.css layout.js view.js)
+  string(MAKE_C_IDENTIFIER ${part} variable)
+  file(READ page/${part} ${variable})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${part})
+endforeach()
+string(CONFIGURE "${page_html}" page @ONLY)
+file(CONFIGURE OUTPUT graph_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+
+plugcheck_add_library(explore
+  SOURCES graph_command.cpp graph_formats.cpp graph_view.cpp selection.cpp why_command.cpp
+  LINK plugcheck_config)
+target_include_directories(plugcheck_explore PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
