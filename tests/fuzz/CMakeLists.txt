@@ -13,3 +13,7 @@ function(lazyplug_add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE lazyplug_internals ${ARGN})
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
+
+if(LAZYPLUG_BUILD_TOOLS)
+  lazyplug_add_fuzzer(importtime plugcheck_importtime)
+endif()

@@ -21,3 +21,4 @@ add_subdirectory(report)
 
 # The commands.
 add_subdirectory(explore)
+add_subdirectory(importtime)

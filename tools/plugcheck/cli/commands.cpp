@@ -1,6 +1,7 @@
 #include "plugcheck/cli/commands.hpp"
 
 #include "plugcheck/explore/commands.hpp"
+#include "plugcheck/importtime/command.hpp"
 
 namespace plugcheck {
 namespace {
@@ -19,6 +20,7 @@ std::vector<CommandEntry> MakeCommands() {
       {"graph", "Draw the dependency graph, or a part of it", MakeGraphCommand(MakeSubjects())});
   commands.push_back(
       {"why", "List every site through which A eagerly loads B", MakeWhyCommand(MakeSubjects())});
+  commands.push_back({"importtime", "Explain a log of python -X importtime", MakeImporttimeCommand()});
   return commands;
 }
 

@@ -35,6 +35,10 @@ inline constexpr RuleInfo kRules[] = {
     // Python packages.
     {"import-cycle", Severity::kError, "Modules import each other."},
     {"eager-import", Severity::kError, "A forbidden module is loaded at import time."},
+
+    // Logs of python -X importtime.
+    {"import-budget", Severity::kError, "An import takes longer than its budget."},
+    {"partial-log", Severity::kWarning, "A log is cut, sorted or mixed, which limits what it shows."},
 };
 
 // A row of kRules. Written as its name, which is checked at compile time.
