@@ -22,3 +22,4 @@ add_subdirectory(report)
 # The commands.
 add_subdirectory(explore)
 add_subdirectory(importtime)
+add_subdirectory(python)

@@ -1,0 +1,26 @@
+// What a folder offers to Python's import system.
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace plugcheck::python {
+
+// The files that share one module name.
+struct Candidates {
+  bool source = false;
+  bool folder = false;
+  bool linked = false;   // the folder is a symbolic link
+  std::string compiled;  // the name of an extension or bytecode file
+  std::string stub;      // of a .pyi or .pyx, which stands for an extension that has not been built
+};
+
+using Listing = std::map<std::string, Candidates, std::less<>>;
+
+// Empty if the folder cannot be read.
+Listing ListDirectory(const std::string& directory);
+
+// `name` in `directory`, where the empty string is the working directory.
+std::string JoinPath(const std::string& directory, const std::string& name);
+
+}  // namespace plugcheck::python

@@ -1,0 +1,230 @@
+#include "plugcheck/python/package/package.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <set>
+#include <thread>
+#include <unordered_map>
+#include <utility>
+
+#include "plugcheck/base/failure.hpp"
+#include "plugcheck/base/files.hpp"
+#include "plugcheck/base/text.hpp"
+#include "plugcheck/python/package/directory.hpp"
+#include "plugcheck/python/package/layout.hpp"
+#include "plugcheck/python/package/module_names.hpp"
+
+namespace plugcheck::python {
+namespace {
+
+std::string CanonicalPath(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+}
+
+}  // namespace
+
+const Tree* Module::tree() const {
+  if (kind != Kind::kSource) return nullptr;
+  std::call_once(parsed_, [this] {
+    try {
+      tree_ = Parse();
+    } catch (const Failure& failure) {
+      read_error_ = failure.what();
+    }
+  });
+  return tree_ ? &*tree_ : nullptr;
+}
+
+Tree Module::Parse() const { return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path)); }
+
+Location Module::LocationOf(std::uint32_t offset) const {
+  if (tree() == nullptr) return {path};
+  const Position position = tree()->PositionOf(offset);
+  return {path, static_cast<std::uint32_t>(position.line), static_cast<std::uint32_t>(position.column)};
+}
+
+// Finds modules as Python's path finder does, and remembers every answer.
+struct Package::Finder {
+  const Listing& List(const std::string& directory) {
+    const auto [found, is_new] = listings.try_emplace(directory);
+    if (is_new) found->second = ListDirectory(directory);
+    return found->second;
+  }
+
+  // Goes down from the top, so that a name of very many parts costs no stack.
+  const Module* Find(std::string_view name) {
+    if (const auto known = modules.find(std::string(name)); known != modules.end())
+      return known->second.get();
+    const Module* module = nullptr;
+    for (std::size_t start = 0; start <= name.size();) {
+      const std::size_t end = std::min(name.find('.', start), name.size());
+      const auto [found, is_new] = modules.try_emplace(std::string(name.substr(0, end)));
+      if (is_new) found->second = Make(found->first, module);
+      module = found->second.get();
+      if (module == nullptr) break;
+      start = end + 1;
+    }
+    return module;
+  }
+
+  std::unique_ptr<Module> Make(const std::string& name, const Module* parent) {
+    const auto own = own_roots.find(TopOf(name));
+    auto module = std::make_unique<Module>();
+    module->name = name;
+    module->own = own != own_roots.end();
+    module->kind = Module::Kind::kNamespace;
+    const std::string last(LastPartOf(name));
+    for (const std::string& directory : parent != nullptr ? parent->directories
+                                        : module->own     ? own->second
+                                                          : search_paths) {
+      const Listing& listing = List(directory);
+      const auto found = listing.find(last);
+      if (found != listing.end() && Adopt(*module, directory, last, found->second)) return module;
+    }
+    if (module->directories.empty()) return nullptr;
+    module->path = module->directories.front();
+    return module;
+  }
+
+  // False if there is only a folder, which may be one portion of a namespace package.
+  bool Adopt(Module& module, const std::string& directory, const std::string& name,
+             const Candidates& candidates) {
+    const std::string folder = JoinPath(directory, name);
+    if (candidates.folder) {
+      const Listing& inside = List(folder);
+      const auto init = inside.find("__init__");
+      const bool has_file = candidates.source || !candidates.compiled.empty();
+      if (init != inside.end() && (init->second.source || !has_file) &&
+          AdoptFile(module, folder, "__init__", init->second)) {
+        module.directories = {folder};
+        return true;
+      }
+    }
+    if (AdoptFile(module, directory, name, candidates)) return true;
+    module.directories.push_back(folder);
+    return false;
+  }
+
+  // Source wins over an extension beside it, which is as a rule compiled from it.
+  bool AdoptFile(Module& module, const std::string& directory, const std::string& name,
+                 const Candidates& candidates) {
+    const std::string file = candidates.source             ? name + ".py"
+                             : candidates.compiled.empty() ? candidates.stub
+                                                           : candidates.compiled;
+    if (file.empty()) return false;
+    module.kind = candidates.source ? Module::Kind::kSource : Module::Kind::kExtension;
+    module.path = JoinPath(directory, file);
+    module.directories.clear();
+    if (overlay.empty()) return true;
+    if (const auto found = overlay.find(CanonicalPath(module.path)); found != overlay.end()) {
+      module.replacement_ = &found->second;
+    }
+    return true;
+  }
+
+  bool IsFirstVisit(const std::string& directory) {
+    struct stat status{};
+    return ::stat(directory.c_str(), &status) == 0 && visited.emplace(status.st_dev, status.st_ino).second;
+  }
+
+  std::mutex mutex;  // guards the caches once the package is constructed
+  std::map<std::string, std::vector<std::string>, std::less<>> own_roots;  // by top-level name
+  std::vector<std::string> search_paths;
+  std::map<std::string, std::string> overlay;
+  std::unordered_map<std::string, Listing> listings;
+  std::unordered_map<std::string, std::unique_ptr<Module>> modules;
+  std::set<std::pair<dev_t, ino_t>> visited;
+};
+
+Package::Package(const std::vector<std::string>& paths, PackageOptions options)
+    : options_(std::move(options)), finder_(std::make_unique<Finder>()) {
+  std::error_code error;
+  for (const std::string& directory : options_.search_paths) {
+    if (!std::filesystem::is_directory(directory, error)) {
+      throw Failure("the search path " + directory + " is not a folder; name one such as site-packages");
+    }
+  }
+  finder_->search_paths = options_.search_paths;
+  for (auto& [path, bytes] : options_.overlay) finder_->overlay[CanonicalPath(path)] = std::move(bytes);
+
+  std::vector<Placement> placements;
+  for (const std::string& path : paths) {
+    if (!std::filesystem::exists(path, error)) {
+      throw Failure("cannot read " + path + ": " + (error ? error.message() : "No such file or directory"));
+    }
+    const std::vector<Placement> found = FindPlacements(path);
+    if (found.empty()) throw Failure(path + " holds no Python source; name the folder that has __init__.py");
+    placements.insert(placements.end(), found.begin(), found.end());
+  }
+  for (const auto& [root, name] : placements) finder_->own_roots[std::string(TopOf(name))].push_back(root);
+  for (auto& [top, roots] : finder_->own_roots) {  // a namespace package may go on elsewhere
+    roots.insert(roots.end(), options_.search_paths.begin(), options_.search_paths.end());
+  }
+
+  // Linked folders wait, so that a folder with two names is listed once, under its real one.
+  std::vector<const Module*> pending;
+  for (const Placement& placement : placements) {
+    pending.push_back(finder_->Find(placement.name));
+    if (pending.back() == nullptr) {
+      throw Failure("Python could not import anything as " + Quoted(placement.name) +
+                    "; a module's name has no dot");
+    }
+  }
+  for (std::size_t i = 0; i < pending.size(); ++i) Collect(*pending[i], pending);
+  std::ranges::sort(modules_, {}, &Module::name);
+  modules_.erase(std::ranges::unique(modules_).begin(), modules_.end());
+}
+
+Package::~Package() = default;
+
+void Package::Collect(const Module& module, std::vector<const Module*>& linked) {
+  if (options_.exclude && options_.exclude(module.path)) return;
+  if (!module.directories.empty() && !finder_->IsFirstVisit(module.directories.front())) return;
+  if (module.kind == Module::Kind::kSource) modules_.push_back(&module);
+  if (module.directories.empty()) return;
+  for (const auto& [name, candidates] : finder_->List(module.directories.front())) {
+    const Module* child = name == "__init__" ? nullptr : finder_->Find(module.name + "." + name);
+    if (child == nullptr || (child->kind == Module::Kind::kNamespace && !IsIdentifier(name))) continue;
+    candidates.linked ? linked.push_back(child) : Collect(*child, linked);
+  }
+}
+
+const Module* Package::Find(std::string_view name) const {
+  const std::lock_guard lock(finder_->mutex);
+  return finder_->Find(name);
+}
+
+bool Package::Owns(std::string_view name) const { return finder_->own_roots.contains(TopOf(name)); }
+
+std::vector<std::string> Package::Children(const Module& package) const {
+  const std::lock_guard lock(finder_->mutex);
+  std::set<std::string> names;
+  for (const std::string& directory : package.directories) {
+    for (const auto& [name, candidates] : finder_->List(directory)) names.insert(name);
+  }
+  names.erase("__init__");
+  return {names.begin(), names.end()};
+}
+
+void Package::ForEachModule(const std::function<void(std::size_t)>& visit) const {
+  constexpr std::size_t kModulesPerThread = 16;
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = 0; (index = next++) < modules_.size();) visit(index);
+  };
+  const std::size_t count =
+      std::min<std::size_t>(std::thread::hardware_concurrency(), modules_.size() / kModulesPerThread);
+  std::vector<std::jthread> threads;
+  while (threads.size() + 1 < count) threads.emplace_back(work);
+  work();
+}
+
+void Package::ParseAll() const {
+  ForEachModule([this](std::size_t index) { modules_[index]->tree(); });
+}
+
+}  // namespace plugcheck::python

@@ -1,0 +1,93 @@
+// Works out what importing a module first, in a fresh interpreter, would do. It runs none of the code.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plugcheck/base/location.hpp"
+#include "plugcheck/python/package/package.hpp"
+
+namespace plugcheck::python {
+
+enum class Verdict { kOk, kRaises, kUnknown };
+
+constexpr std::string_view VerdictName(Verdict verdict) {
+  return verdict == Verdict::kOk ? "ok" : verdict == Verdict::kRaises ? "raises" : "unknown";
+}
+
+// Whether something happens, from surest to least sure.
+enum class Certainty : std::uint8_t {
+  kCertain,
+  kConditional,  // behind a module-level condition that cannot be decided
+  kPossible,     // behind such a condition inside a function
+};
+
+struct Problem {
+  enum class Effect { kRaises, kUndecided, kSilent };
+  enum class Cause {
+    kCycle,
+    kBroken,      // a missing module or name, and the like
+    kDeliberate,  // a `raise` statement
+    kUnparsed,    // the file has a finding of its own
+  };
+
+  Effect effect;
+  Cause cause;
+  std::string message;  // one line, with no line numbers
+  Location location;
+  std::vector<Step> traceback = {};  // outermost first
+  std::vector<std::string> cycle = {};
+  std::string help = {};
+};
+
+// An import that runs, whether or not its module is loaded already.
+struct Import {
+  std::string importer;  // the module whose body is running; empty for the entry and its parents
+  std::string module;
+  bool own = false;  // `module` is in the package being checked
+  Certainty certainty = Certainty::kCertain;
+  // From the importer's body through any calls to the statement or attribute read that imports.
+  std::vector<Step> frames = {};
+  // The last of those in the package being checked, not counting a module's __getattr__.
+  std::size_t site = 0;
+};
+
+struct Outcome {
+  Verdict verdict = Verdict::kOk;
+  std::string reason;             // "file:line: message", unless the verdict is kOk
+  std::vector<Problem> problems;  // in the order met; one that raises is last
+};
+
+struct SimulatorOptions {
+  int python_minor = 12;
+  // Keeps what `imports()` and `loaded()` return.
+  bool record_imports = false;
+  // Modules that, like their submodules, are never run or bound, so that every site that would load them
+  // shows in `imports()`. Verdicts then mean nothing: no fault stops an import.
+  std::vector<std::string> cut = {};
+};
+
+// One thread at a time. Entries share work, most of all when they come in order of name.
+class Simulator {
+ public:
+  // The package must outlive the simulator.
+  explicit Simulator(const Package& package, SimulatorOptions options = {});
+  ~Simulator();
+
+  // `entry` is "module", or "module:name" for `from module import name`.
+  Outcome Run(std::string_view entry);
+
+  // Of the last Run, in the order of execution.
+  std::vector<Import> imports() const;
+  // For each module that the last Run loaded, inside the package or not, the surest import that loads it.
+  // Its `certainty` counts the whole chain from the entry.
+  std::vector<Import> loaded() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace plugcheck::python
