@@ -1,9 +1,35 @@
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "The Python package needs CPython 3.10 or later with its headers (on Debian: python3-dev).")
+endif()
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "The Python package needs nanobind:\n  ${Python_EXECUTABLE} -m pip install nanobind")
+endif()
+
+set(stage "${PROJECT_BINARY_DIR}/python/lazyplug")
+
+nanobind_add_module(lazyplug_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lazyplug
+  native/arguments.cpp native/call.cpp native/frameworks.cpp native/function_object.cpp
+  native/handle_object.cpp native/interpreter.cpp native/log_queue.cpp native/module.cpp
+  native/registry_object.cpp native/tensor_argument.cpp native/tensor_object.cpp)
+# One unit: nanobind's headers are read once, and a call's whole path can be inlined.
+set_target_properties(lazyplug_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${stage}" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(lazyplug_python PRIVATE lazyplug)
+# Exporting nothing else keeps our inline Abseil and toml++ code apart from that of other extensions.
+target_link_options(lazyplug_python PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")
+
 # The build tree's copy of the package is made of links, so an edit needs no rebuild.
-set(LAZYPLUG_PYTHON_STAGE "${PROJECT_BINARY_DIR}/python/lazyplug")
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/lazyplug"
      lazyplug/*.py lazyplug/*.pyi lazyplug/py.typed)
 foreach(source IN LISTS python_sources)
   cmake_path(GET source PARENT_PATH folder)
-  file(MAKE_DIRECTORY "${LAZYPLUG_PYTHON_STAGE}/${folder}")
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/lazyplug/${source}" "${LAZYPLUG_PYTHON_STAGE}/${source}" SYMBOLIC)
+  file(MAKE_DIRECTORY "${stage}/${folder}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/lazyplug/${source}" "${stage}/${source}" SYMBOLIC)
+endforeach()
+foreach(folder bin lib)
+  file(CREATE_LINK "${PROJECT_BINARY_DIR}/${folder}" "${stage}/_prefix/${folder}" SYMBOLIC)
 endforeach()

@@ -2,20 +2,42 @@
 
 # Each name is imported when first asked for, so that a program pays only for the parts it uses.
 _HOMES = {
+    "CallRecord": "_reports",
+    "CallReport": "_reports",
+    "Function": "_native",
+    "Handle": "_native",
+    "LoadRecord": "_reports",
+    "LoadReport": "_reports",
+    "Manifest": "_reports",
+    "PluginError": "_errors",
+    "PluginStatus": "_reports",
+    "Problem": "_reports",
+    "Registry": "_registry",
+    "Tensor": "_native",
+    "TensorLike": "_typing",
     "attach": "_attach",
+    "cmake_dir": "_prefix",
+    "default_registry": "_default",
     "lazy_import": "_lazy_import",
+    "loaded": "_default",
+    "mount": "_mount",
+    "plugin_dir": "_prefix",
+    "profile": "_default",
     "when_imported": "_when_imported",
 }
 
-__all__ = ["attach", "lazy_import", "when_imported"]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name == "plugins":
+        return __import__(name, globals(), None, ("__name__",), 1)
+    home = "_native" if name == "__version__" else _HOMES.get(name)
+    if home is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(__import__(_HOMES[name], globals(), None, (name,), 1), name)
+    value = globals()[name] = getattr(__import__(home, globals(), None, (name,), 1), name)
     return value
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_HOMES, "plugins"})

@@ -1,0 +1,129 @@
+"""A registry's options: checked when given, and kept as plain data, which is what a Registry pickles as."""
+
+import os
+import sys
+
+from ._prefix import plugin_dir
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any, Literal, TypeAlias, TypedDict
+
+    Path: TypeAlias = str | os.PathLike[str]
+    Paths: TypeAlias = Path | Iterable[Path]
+    Config: TypeAlias = Mapping[str, Mapping[str, Any]]
+    Log: TypeAlias = Callable[[int, str, str], object]
+    Measure: TypeAlias = Literal["counts", "times"]
+
+    class Options(TypedDict, total=False):
+        discover: str | None
+        disabled: Iterable[str]
+        only: Iterable[str] | None
+        config: Config | None
+        host: tuple[str, str] | None
+        threads: int
+        log: Log | None
+        trust_index: bool
+        measure: Measure | None
+
+
+_MEASURES = (None, "counts", "times")
+_MAX_THREADS = 2**32 - 1
+
+
+def check_name(name: str, what: str = "a plugin's name") -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"{what} must be a str, not {type(name).__name__}")
+    return name.encode(errors="backslashreplace").decode()
+
+
+def check_names(names: "Iterable[str]", what: str) -> list[str]:
+    if isinstance(names, str | bytes) or not hasattr(names, "__iter__"):
+        raise TypeError(f"{what} must be a list of plugin names, not {type(names).__name__}")
+    return [check_name(name) for name in names]
+
+
+def _check_paths(paths: "Paths") -> list[str]:
+    several = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
+    found = [os.fsdecode(path) for path in several]
+    for path in found:
+        if not path or "\0" in path:
+            raise ValueError(f"{path!r} is not the name of a directory")
+    # Unlike abspath, this leaves "link/.." its meaning.
+    return [path if os.path.isabs(path) else os.path.join(os.getcwd(), path) for path in found]
+
+
+def _check_config(config: "Config") -> "dict[str, dict[str, Any]]":
+    if not hasattr(config, "items") or not all(hasattr(table, "items") for table in config.values()):
+        raise TypeError("config must map plugins to their settings, as in {'plugin': {'key': 1}}")
+    return {
+        check_name(plugin): {check_name(key, "a setting's name"): value for key, value in table.items()}
+        for plugin, table in config.items()
+    }
+
+
+def check(paths: "Paths | None", given: "Options") -> "dict[str, Any]":
+    """Returns Registry's keyword arguments, in a form that means the same in any working directory."""
+    options: dict[str, Any] = {**given, "paths": None if paths is None else _check_paths(paths)}
+    options["disabled"] = check_names(given["disabled"], "disabled")
+    options["config"] = _check_config(given["config"] or {})
+    options["trust_index"] = bool(given["trust_index"])
+    if given["only"] is not None:
+        options["only"] = check_names(given["only"], "only")
+    if (discover := given["discover"]) is not None and not check_name(discover, "discover").isidentifier():
+        raise ValueError(f"discover must be the name of a folder, such as 'mylib_plugins', not {discover!r}")
+    if (host := given["host"]) is not None:
+        if not isinstance(host, tuple | list) or len(host) != 2:
+            raise TypeError(f"host must be a (name, version) pair, not {host!r}")
+        options["host"] = tuple(check_name(part, "the host's name or version") for part in host)
+    if not isinstance(threads := given["threads"], int):
+        raise TypeError(f"threads must be an int, not {type(threads).__name__}")
+    if not 0 <= threads <= _MAX_THREADS:
+        raise ValueError(f"threads must be a number of threads, or 0 for one per CPU, not {threads}")
+    options["threads"] = int(threads)
+    if given["log"] is not None and not callable(given["log"]):
+        raise TypeError("log must be callable, as log(level, plugin, message)")
+    if given["measure"] not in _MEASURES:
+        raise ValueError(f"measure must be None, 'counts' or 'times', not {given['measure']!r}")
+    return options
+
+
+def _list(directory: str) -> list[str]:
+    try:
+        return sorted(os.listdir(directory))
+    except (OSError, ValueError):
+        return []
+
+
+def _discover(folder: str) -> list[str]:
+    roots = [os.path.join(entry, folder) for entry in sys.path if isinstance(entry, str)]
+    children = [os.path.join(root, name) for root in roots for name in _list(root) if name[0] not in "._"]
+    return [child for child in children if os.path.isdir(child)]
+
+
+def directories(options: "dict[str, Any]") -> list[str]:
+    paths = options["paths"]
+    if paths is None:
+        listed = os.environ.get("LAZYPLUG_PATH", "").split(os.pathsep)
+        paths = [*filter(None, listed), plugin_dir(), *_discover("lazyplug_plugins")]
+    return [*paths, *(_discover(options["discover"]) if options["discover"] else ())]
+
+
+def manifest_stems(options: "dict[str, Any]") -> list[str]:
+    """The names that a registry with these options could have."""
+    return [name[:-5] for path in directories(options) for name in _list(path) if name.endswith(".toml")]
+
+
+def native_arguments(options: "dict[str, Any]") -> "tuple[Any, ...]":
+    return (
+        [os.fsencode(path) for path in directories(options)],
+        options["disabled"],
+        options["only"],
+        [(plugin, key, value) for plugin, table in options["config"].items() for key, value in table.items()],
+        options["host"],
+        options["threads"],
+        options["log"],
+        options["trust_index"],
+        _MEASURES.index(options["measure"]),
+    )

@@ -1,0 +1,29 @@
+"""This folder is an installation prefix: the build puts bin/, include/ and lib/ beside this file."""
+
+import os
+import sys
+
+
+def _path(relative: str) -> str:
+    return os.path.realpath(os.path.join(os.path.dirname(__file__), relative))
+
+
+def plugin_dir() -> str:
+    """The directory of the bundled plugins."""
+    return _path("lib/lazyplug/plugins")
+
+
+def cmake_dir() -> str:
+    """The directory of the CMake package for plugin authors: a value for `lazyplug_DIR`."""
+    return _path("lib/cmake/lazyplug")
+
+
+def plugcheck() -> None:
+    """The `plugcheck` command. The program stays in the package, where auditwheel can link it."""
+    import _signal  # type: ignore[import-not-found]
+
+    # Python ignores these, and exec would pass that on.
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
+    program = _path("bin/plugcheck")
+    os.execv(program, [program, *sys.argv[1:]])

@@ -1,0 +1,186 @@
+import os
+
+from . import _options
+from ._options import check_name, check_names
+from ._proxy import Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from contextlib import AbstractContextManager
+    from types import ModuleType
+    from typing import Any
+
+    from typing_extensions import Self
+
+    from . import _native
+    from ._reports import CallReport, LoadReport, Manifest, PluginStatus, Problem
+
+
+class Registry:
+    """A snapshot of the manifests in some directories, and the plugins loaded from it.
+
+    paths        directories, searched in order; None is LAZYPLUG_PATH, then the installed plugins
+    discover     also search `<sys.path entry>/<discover>/*/`
+    disabled     plugins that never load
+    only         disables every other plugin, apart from what these require
+    config       {plugin: {key: value}}, overriding the manifests' [config]
+    host         (name, version) of the application, which plugins may require
+    threads      for the plugins' parallel loops; 0 is LAZYPLUG_THREADS, or else one per CPU
+    log          log(level, plugin, message), with the levels of the logging module
+    trust_index  believe each directory's index without looking at its files
+    measure      "counts" or "times", for calls()
+    """
+
+    __module__ = "lazyplug"
+
+    def __init__(
+        self,
+        paths: "_options.Paths | None" = None,
+        *,
+        discover: str | None = None,
+        disabled: "Iterable[str]" = (),
+        only: "Iterable[str] | None" = None,
+        config: "_options.Config | None" = None,
+        host: tuple[str, str] | None = None,
+        threads: int = 0,
+        log: "_options.Log | None" = None,
+        trust_index: bool = False,
+        measure: "_options.Measure | None" = None,
+    ) -> None:
+        given: _options.Options = {
+            "discover": discover,
+            "disabled": disabled,
+            "only": only,
+            "config": config,
+            "host": host,
+            "threads": threads,
+            "log": log,
+            "trust_index": trust_index,
+            "measure": measure,
+        }
+        self._options = _options.check(paths, given)
+        self._identity = os.urandom(16)
+        self._closed = False
+        # Racing threads agree through dict.setdefault, so there is no lock to deadlock on or to inherit.
+        self._opened: dict[None, _native.Registry] = {}
+        self._homes: dict[str, Home] = {}
+        self._start()
+
+    def _start(self) -> None:
+        self._open()
+
+    def _open(self) -> "_native.Registry":
+        if not self._opened:
+            from . import _native
+
+            self._opened.setdefault(None, _native.open(*_options.native_arguments(self._options)))
+        return self._opened[None]
+
+    def _module_name(self, plugin: str) -> str:
+        return f"lazyplug.Registry.{plugin}"  # never importable, so never mistaken for another module
+
+    def _home(self, plugin: str) -> Home:
+        plugin = check_name(plugin)
+        if plugin not in self._homes:
+            self._homes.setdefault(plugin, Home(self, plugin, self._module_name(plugin)))
+        return self._homes[plugin]
+
+    def names(self) -> list[str]:
+        """The plugins that are not disabled, broken ones too, sorted."""
+        return self._open().names()
+
+    def module(self, name: str) -> "ModuleType":
+        """The plugin's proxy module. Loads nothing; raises PluginError if there is no usable manifest."""
+        return self._home(name).module
+
+    def manifest(self, name: str) -> "Manifest":
+        """What the plugin's manifest says. Loads nothing."""
+        from ._reports import Manifest
+
+        version, description, file, functions, config, metadata = self._open().manifest(check_name(name))
+        return Manifest(name, version, description, file, tuple(functions), config or {}, metadata or {})
+
+    def status(self, name: str) -> "PluginStatus":
+        """The plugin's state, and the error if it cannot be used. Loads nothing."""
+        from ._reports import PluginStatus
+
+        return PluginStatus(*self._open().status(check_name(name)))
+
+    def loaded(self) -> list[str]:
+        """The plugins loaded so far, in load order."""
+        return self._open().loaded() if self._opened else []
+
+    def problems(self) -> "list[Problem]":
+        """What is wrong with the manifests or the options."""
+        from ._reports import Problem
+
+        return [Problem(*row) for row in self._open().problems()]
+
+    def preload(self, names: "Iterable[str]") -> None:
+        """Loads these plugins now. Tries them all, and raises the first failure."""
+        self._open().preload(check_names(names, "names"))
+
+    def retry(self, name: str) -> None:
+        """Forgets the failures of this plugin and of what it requires, and loads it."""
+        self._open().retry(check_name(name))
+
+    def close(self) -> None:
+        """Waits for running calls, then stops the plugins. Later calls raise PluginError."""
+        self._closed = True
+        self._open().close()
+
+    def loads(self) -> "LoadReport":
+        """Every attempt to load a plugin, with its cause and cost. Prints as a tree."""
+        from ._reports import LoadReport
+
+        return LoadReport(*self._open().loads())
+
+    def calls(self) -> "CallReport":
+        """The calls made while `measure`, LAZYPLUG_STATS or a profile was on. Prints as a table."""
+        from ._reports import CallReport
+
+        return CallReport(self._open().calls())
+
+    def profile(self) -> "AbstractContextManager[CallReport]":
+        """Times every thread's calls during a `with` block. The report is filled when the block ends."""
+        from ._reports import profile
+
+        return profile(self._open())
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        paths = self._options["paths"]
+        return f"lazyplug.Registry({'' if paths is None else paths})"
+
+    def __copy__(self) -> "Self":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Self":
+        return self
+
+    def __reduce__(self) -> "tuple[Any, ...]":
+        return _restore, (self._identity, self._options)
+
+
+# A worker receives the same registry with every task, and should start its plugins once.
+_MAX_RESTORED = 16
+_restored: dict[bytes, Registry] = {}
+
+
+def _restore(identity: bytes, options: "dict[str, Any]") -> Registry:
+    registry = _restored.get(identity)
+    if registry is not None and not registry._closed:
+        return registry
+    fresh = Registry(**options)
+    fresh._identity = identity
+    if registry is not None:
+        _restored.pop(identity, None)
+    for oldest in list(_restored)[: 1 - _MAX_RESTORED]:
+        _restored.pop(oldest, None)
+    return _restored.setdefault(identity, fresh)

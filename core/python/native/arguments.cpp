@@ -1,0 +1,135 @@
+#include "arguments.hpp"
+
+#include "handle_object.hpp"
+#include "tensor_argument.hpp"
+
+namespace lazyplug::python {
+namespace {
+
+bool AllowsNumber(const Type& type) { return type.Allows(LAZYPLUG_INT) || type.Allows(LAZYPLUG_FLOAT); }
+
+// False if the object is not of that kind after all.
+bool Converted(bool failed) {
+  if (!failed) return true;
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) RaisePending();
+  PyErr_Clear();
+  return false;
+}
+
+bool IsComplex(nb::handle object) {
+  return nb::getattr(nb::getattr(object, "dtype", nb::none()), "kind", nb::none()).equal(nb::str("c"));
+}
+
+}  // namespace
+
+void ArgumentReader::ReadInt(nb::handle integer, const Type& type, const Place& place,
+                             lazyplug_value& value) {
+  if (type.Allows(LAZYPLUG_INT)) {
+    int overflow = 0;
+    value.kind = LAZYPLUG_INT;
+    value.as.integer = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+    if (overflow != 0) Raise(PyExc_ValueError, place.ToString() + " does not fit in a signed 64-bit integer");
+    return;
+  }
+  value.kind = LAZYPLUG_FLOAT;
+  value.as.real = PyLong_AsDouble(integer.ptr());
+  if (value.as.real == -1 && PyErr_Occurred() != nullptr)
+    RaiseFromPending(PyExc_ValueError, place.ToString());
+}
+
+bool ArgumentReader::ReadNumber(nb::handle object, const Type& type, const Place& place,
+                                lazyplug_value& value) {
+  if (PyIndex_Check(object.ptr()) != 0) {
+    const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
+    if (Converted(!integer)) return ReadInt(integer, type, place, value), true;
+  }
+  // NumPy would drop an imaginary part.
+  if (!type.Allows(LAZYPLUG_FLOAT) || IsComplex(object)) return false;
+  value.kind = LAZYPLUG_FLOAT;
+  value.as.real = PyFloat_AsDouble(object.ptr());
+  return Converted(value.as.real == -1 && PyErr_Occurred() != nullptr);
+}
+
+void ArgumentReader::ReadList(nb::handle sequence, const Type& item, const Place& place,
+                              lazyplug_value& value) {
+  // A snapshot, because another thread may change a list during the call.
+  PyObject* tuple = scratch_.Keep(Checked(PySequence_Tuple(sequence.ptr()))).ptr();
+  value.kind = LAZYPLUG_LIST;
+  value.size = static_cast<size_t>(PyTuple_GET_SIZE(tuple));
+  auto* items = scratch_.New<lazyplug_value>(value.size);
+  value.as.items = items;
+  for (size_t i = 0; i < value.size; ++i) {
+    Read(PyTuple_GET_ITEM(tuple, i), item, {place.function, place.parameter, &place, i}, items[i]);
+  }
+}
+
+bool ArgumentReader::ReadBuiltin(nb::handle object, const Type& type, const Place& place,
+                                 lazyplug_value& value) {
+  PyObject* raw = object.ptr();
+  if (raw == Py_None) return type.Allows(LAZYPLUG_NONE);
+  if (PyBool_Check(raw) && type.Allows(LAZYPLUG_BOOL)) {
+    value.kind = LAZYPLUG_BOOL;
+    value.as.integer = raw == Py_True ? 1 : 0;
+  } else if (PyLong_Check(raw) && AllowsNumber(type)) {
+    ReadInt(object, type, place, value);
+  } else if (PyUnicode_Check(raw) && type.Allows(LAZYPLUG_STR)) {
+    Py_ssize_t size = 0;
+    value.kind = LAZYPLUG_STR;
+    value.as.bytes = PyUnicode_AsUTF8AndSize(raw, &size);
+    if (value.as.bytes == nullptr) RaiseFromPending(PyExc_ValueError, place.ToString());
+    value.size = static_cast<size_t>(size);
+  } else if ((PyList_Check(raw) || PyTuple_Check(raw)) && type.Allows(LAZYPLUG_LIST)) {
+    ReadList(object, type.items.front(), place, value);
+  } else if (type.Allows(LAZYPLUG_HANDLE) && nb::isinstance<HeldHandle>(object) && nb::inst_ready(object)) {
+    value = nb::inst_ptr<HeldHandle>(object)->raw();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool ArgumentReader::ReadByProtocol(nb::handle object, const Type& type, const Place& place,
+                                    lazyplug_value& value) {
+  PyObject* raw = object.ptr();
+  if (raw == Py_None || PyUnicode_Check(raw)) return false;
+  const TypeFacts facts = FactsOf(object);
+  if (facts.numpy_bool && type.Allows(LAZYPLUG_BOOL)) {
+    return ReadBuiltin(nb::bool_(object), type, place, value);
+  }
+  if (facts.numpy_scalar && AllowsNumber(type) && ReadNumber(object, type, place, value)) return true;
+
+  const bool is_bytes = PyBytes_Check(raw) || PyByteArray_Check(raw);
+  if (type.Allows(LAZYPLUG_TENSOR) && !(is_bytes && type.Allows(LAZYPLUG_BYTES))) {
+    if (const TensorArgument* argument = ViewTensor(object, facts, type.writable, place, scratch_)) {
+      if (!framework_) framework_ = facts.framework;
+      value.kind = LAZYPLUG_TENSOR;
+      value.as.tensor = &argument->tensor;
+      return true;
+    }
+  }
+  if (type.Allows(LAZYPLUG_BYTES) && PyObject_CheckBuffer(raw) != 0) {
+    const Py_buffer* buffer = scratch_.Buffer(object, PyBUF_SIMPLE);
+    if (buffer == nullptr) RaiseFromPending(PyExc_ValueError, place.ToString() + " cannot be read as bytes");
+    value.kind = LAZYPLUG_BYTES;
+    value.as.bytes = static_cast<const char*>(buffer->buf);
+    value.size = static_cast<size_t>(buffer->len);
+    return true;
+  }
+  // An array is a sequence too, but one that is passed for a list is far more often a forgotten [].
+  if (type.Allows(LAZYPLUG_LIST) && facts.framework == Framework::kNone && !is_bytes &&
+      PySequence_Check(raw) != 0 && PyObject_HasAttrString(raw, "keys") == 0) {
+    return ReadList(object, type.items.front(), place, value), true;
+  }
+  return AllowsNumber(type) && ReadNumber(object, type, place, value);
+}
+
+void ArgumentReader::ReadOther(nb::handle object, const Type& type, const Place& place,
+                               lazyplug_value& value) {
+  if (ReadBuiltin(object, type, place, value) || ReadByProtocol(object, type, place, value)) return;
+  std::string message = place.ToString() + " must be " + type.ToString() + ", not " +
+                        (object.is_none() ? "None" : TypeName(object));
+  if (type.Allows(LAZYPLUG_TENSOR)) message += " (a tensor is anything with the buffer protocol or DLPack)";
+  Raise(PyExc_TypeError, message);
+}
+
+}  // namespace lazyplug::python

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <lazyplug/plugin.h>
+
+#include <lazyplug/signature.hpp>
+#include <optional>
+
+#include "frameworks.hpp"
+#include "place.hpp"
+#include "scratch.hpp"
+
+namespace lazyplug::python {
+
+// Turns one call's Python objects into borrowed values. The declared type decides what an object that could
+// be several things is taken for; the runtime checks the rest.
+class ArgumentReader {
+ public:
+  explicit ArgumentReader(Scratch& scratch) : scratch_(scratch) {}
+
+  // The caller keeps `object` alive.
+  void Read(nb::handle object, const Type& type, const Place& place, lazyplug_value& value) {
+    PyObject* raw = object.ptr();
+    value = {};
+    if (PyFloat_CheckExact(raw) && type.Allows(LAZYPLUG_FLOAT)) {
+      value.kind = LAZYPLUG_FLOAT;
+      value.as.real = PyFloat_AS_DOUBLE(raw);
+    } else if (PyLong_CheckExact(raw) && type.Allows(LAZYPLUG_INT)) {
+      ReadInt(object, type, place, value);
+    } else {
+      ReadOther(object, type, place, value);
+    }
+  }
+
+  // That of the first tensor, which the results follow.
+  Framework framework() const { return framework_.value_or(Framework::kNone); }
+
+ private:
+  static void ReadInt(nb::handle integer, const Type& type, const Place& place, lazyplug_value& value);
+  static bool ReadNumber(nb::handle object, const Type& type, const Place& place, lazyplug_value& value);
+  void ReadOther(nb::handle object, const Type& type, const Place& place, lazyplug_value& value);
+  bool ReadBuiltin(nb::handle object, const Type& type, const Place& place, lazyplug_value& value);
+  bool ReadByProtocol(nb::handle object, const Type& type, const Place& place, lazyplug_value& value);
+  void ReadList(nb::handle sequence, const Type& item, const Place& place, lazyplug_value& value);
+
+  Scratch& scratch_;
+  std::optional<Framework> framework_;
+};
+
+}  // namespace lazyplug::python

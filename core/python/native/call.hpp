@@ -1,0 +1,34 @@
+#pragma once
+
+#include <lazyplug/function.hpp>
+#include <string>
+#include <vector>
+
+#include "interpreter.hpp"
+
+namespace lazyplug::python {
+
+// A plugin's function, with what it takes to call it as a Python function.
+class Callee {
+ public:
+  Callee(DynamicFunction function, std::string name);
+
+  // Takes its arguments as a vectorcall does. The plugin runs without the GIL.
+  nb::object Call(PyObject* const* args, size_t positional, PyObject* keywords) const;
+
+  // ([(name, type, keyword_only, default...)], result type), with types as the manifest spells them.
+  nb::object Describe() const;
+
+ private:
+  void MatchArguments(PyObject* const* args, size_t positional, PyObject* keywords, PyObject** matched) const;
+  size_t IndexOfKeyword(nb::handle keyword) const;
+
+  DynamicFunction function_;
+  std::string name_;
+  const std::vector<Parameter>& parameters_;
+  size_t max_positional_ = 0;
+  std::vector<nb::object> keywords_;  // interned
+  std::vector<nb::object> defaults_;  // invalid where there is none
+};
+
+}  // namespace lazyplug::python

@@ -1,0 +1,114 @@
+#include "frameworks.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "tensor_object.hpp"
+
+namespace lazyplug::python {
+namespace {
+
+constexpr size_t kMaxNumpyAxes = 32;
+
+nb::object NumpyModule() {
+  static const nb::handle name = Interned("numpy");
+  return LoadedModule(name);
+}
+
+nb::object TorchModule() {
+  static const nb::handle name = Interned("torch");
+  return LoadedModule(name);
+}
+
+bool IsKindOf(nb::handle type, nb::handle module, const char* name) {
+  if (!module) return false;
+  const nb::object base = nb::getattr(module, name, nb::none());
+  return PyType_Check(base.ptr()) && PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(type.ptr()),
+                                                      reinterpret_cast<PyTypeObject*>(base.ptr())) != 0;
+}
+
+const dlpack::ExchangeApi* ExchangeApiOf(nb::handle type) {
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), dlpack::ExchangeApi::kCapsule) == 0) return nullptr;
+  const auto* api = static_cast<const dlpack::ExchangeApi*>(
+      PyCapsule_GetPointer(capsule.ptr(), dlpack::ExchangeApi::kCapsule));
+  while (api != nullptr && api->version.major != dlpack::kMajorVersion) api = api->older;
+  return api;
+}
+
+TypeFacts ExamineType(nb::handle type) {
+  TypeFacts facts;
+  const nb::object numpy = NumpyModule();
+  facts.numpy_scalar = IsKindOf(type, numpy, "generic");
+  facts.numpy_bool = facts.numpy_scalar && IsKindOf(type, numpy, "bool_");
+  if (facts.numpy_scalar || IsKindOf(type, numpy, "ndarray")) {
+    facts.framework = Framework::kNumpy;
+  } else if (IsKindOf(type, TorchModule(), "Tensor")) {
+    facts.framework = Framework::kTorch;
+    facts.exchange = ExchangeApiOf(type);
+  }
+  return facts;
+}
+
+TypeFacts FactsOfType(nb::handle type) {
+  // Each entry holds its type, so that the address cannot come to mean another.
+  struct Entry {
+    nb::handle type;
+    TypeFacts facts;
+  };
+  static std::array<Entry, 8> cache;
+  static size_t oldest = 0;
+  for (const Entry& entry : cache) {
+    if (entry.type.is(type)) return entry.facts;
+  }
+  const TypeFacts facts = ExamineType(type);
+  std::exchange(cache[oldest++ % cache.size()], {type.inc_ref(), facts}).type.dec_ref();
+  return facts;
+}
+
+nb::object ToTorch(const OwnedTensor& tensor) {
+  static const nb::handle class_name = Interned("Tensor");
+  const nb::object torch = TorchModule();
+  // PyTorch has no read-only tensors, and aborts on a negative stride.
+  if (!torch || tensor.read_only() ||
+      std::ranges::any_of(tensor.strides(), [](int64_t s) { return s < 0; })) {
+    return {};
+  }
+  const dlpack::ExchangeApi* api = FactsOfType(nb::getattr(torch, class_name)).exchange;
+  if (api == nullptr) return torch.attr("from_dlpack")(nb::cast(tensor));
+  void* object = nullptr;
+  if (api->object_from_managed(tensor.Export(), &object) != 0) RaisePending();
+  return nb::steal(static_cast<PyObject*>(object));
+}
+
+}  // namespace
+
+TypeFacts FactsOf(nb::handle object) { return FactsOfType(object.type()); }
+
+nb::object ToNumpy(nb::handle tensor) {
+  static const nb::handle asarray = Interned("asarray");
+  static const nb::handle ml_dtypes_name = Interned("ml_dtypes");
+  const auto& owned = nb::cast<const OwnedTensor&>(tensor);
+  const nb::object numpy = NumpyModule();
+  if (!numpy || owned.shape().size() > kMaxNumpyAxes) return {};
+  if (BufferFormat(owned.dtype()) != nullptr) {
+    return Checked(PyObject_CallMethodOneArg(numpy.ptr(), asarray.ptr(), tensor.ptr()));
+  }
+  const nb::object ml_dtypes = LoadedModule(ml_dtypes_name);
+  if (owned.dtype() != kBfloat16 || !ml_dtypes) return {};
+  return ToNumpy(nb::cast(owned.As(kUint16))).attr("view")(ml_dtypes.attr("bfloat16"));
+}
+
+nb::object FromTensor(const lazyplug_value& tensor, Framework framework) {
+  OwnedTensor owned(tensor);
+  if (framework == Framework::kTorch) {
+    if (nb::object converted = ToTorch(owned)) return converted;
+  }
+  nb::object object = nb::cast(std::move(owned));
+  if (framework == Framework::kNumpy) {
+    if (nb::object converted = ToNumpy(object)) return converted;
+  }
+  return object;
+}
+
+}  // namespace lazyplug::python

@@ -1,0 +1,28 @@
+// What we know of NumPy and PyTorch. Neither is ever imported: a program that holds their arrays has done so.
+#pragma once
+
+#include <lazyplug/value.hpp>
+
+#include "dlpack.hpp"
+#include "interpreter.hpp"
+
+namespace lazyplug::python {
+
+enum class Framework : uint8_t { kNone, kNumpy, kTorch };
+
+struct TypeFacts {
+  Framework framework = Framework::kNone;
+  bool numpy_scalar = false;
+  bool numpy_bool = false;
+  const dlpack::ExchangeApi* exchange = nullptr;
+};
+
+TypeFacts FactsOf(nb::handle object);
+
+// A tensor that owns its memory, as an array of `framework`; as a lazyplug.Tensor if that cannot hold it.
+nb::object FromTensor(const lazyplug_value& tensor, Framework framework);
+
+// For a lazyplug.Tensor. Invalid if NumPy has no such dtype.
+nb::object ToNumpy(nb::handle tensor);
+
+}  // namespace lazyplug::python

@@ -1,0 +1,75 @@
+// What every part of the extension needs of CPython. Unless a comment says otherwise, a function here and in
+// the other headers needs the GIL and reports failure by throwing nb::python_error.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+#include <lazyplug/literal.hpp>
+#include <lazyplug/result.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace lazyplug::python {
+
+namespace nb = nanobind;
+
+// Lets other threads run Python while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() noexcept : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // A finalising interpreter ends a daemon thread here by unwinding it, which would abort the process.
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_;
+};
+
+[[noreturn, gnu::cold]] void RaisePending();
+[[noreturn, gnu::cold]] void Raise(PyObject* type, std::string_view message);
+[[noreturn, gnu::cold]] void Raise(const Error& error);
+// Takes the pending exception. Makes it the cause of a new one, whose message ends with its own.
+[[noreturn, gnu::cold]] void RaiseFromPending(PyObject* type, const std::string& message);
+
+// TypeError, ValueError, MemoryError or PluginError.
+nb::object ExceptionOf(const Error& error);
+// "library_missing"
+const char* CodeName(ErrorCode code);
+
+template <class T>
+T Take(Result<T> result) {
+  if (!result) Raise(result.error());
+  return std::move(result).value();
+}
+
+// Takes over the new reference that a C API function returned.
+inline nb::object Checked(PyObject* object) {
+  if (object == nullptr) RaisePending();
+  return nb::steal(object);
+}
+
+// For a name that is looked up often; keep it in a static.
+inline nb::handle Interned(const char* name) { return Checked(PyUnicode_InternFromString(name)).release(); }
+
+// From sys.modules, or invalid. It imports nothing.
+nb::object LoadedModule(nb::handle name);
+
+inline std::string TypeName(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+// Neither fails on bytes that are not UTF-8.
+nb::object FromText(std::string_view text);
+nb::object FromPath(std::string_view path);
+
+nb::object FromLiteral(const Literal& literal);
+// `place` names the value in errors.
+Literal ToLiteral(nb::handle object, const std::string& place);
+
+}  // namespace lazyplug::python

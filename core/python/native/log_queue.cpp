@@ -1,0 +1,73 @@
+#include "log_queue.hpp"
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+namespace lazyplug::python {
+
+struct LogEntry {
+  PyObject* callable;
+  std::optional<LogLevel> level;  // none in a sink's last entry, which carries its reference
+  std::string plugin;
+  std::string message;
+  LogEntry* older = nullptr;
+};
+
+namespace {
+
+std::atomic<bool> logging_stopped{false};
+
+void QueueLogEntry(LogEntry fresh) {
+  if (logging_stopped) return;
+  auto* entry = new LogEntry(std::move(fresh));
+  LogEntry* older = queued_log_entries.load();
+  do {
+    entry->older = older;
+  } while (!queued_log_entries.compare_exchange_weak(older, entry));
+  if (older == nullptr) Py_AddPendingCall([](void*) { return DeliverLogs(), 0; }, nullptr);
+}
+
+void Deliver(const LogEntry& entry) {
+  // Held for the call, during which another thread may come to the sink's last entry.
+  const nb::object callable = entry.level ? nb::borrow(entry.callable) : nb::steal(entry.callable);
+  if (!entry.level) return;
+  try {
+    const int logging_level = 10 * (static_cast<int>(*entry.level) + 1);
+    callable(logging_level, FromText(entry.plugin), FromText(entry.message));
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable(callable);
+  }
+}
+
+}  // namespace
+
+LogSink MakeLogSink(nb::handle callable) {
+  const std::shared_ptr<PyObject> held(callable.inc_ref().ptr(),
+                                       [](PyObject* last) { QueueLogEntry({last}); });
+  return [held](LogLevel level, std::string_view plugin, std::string_view message) {
+    QueueLogEntry({held.get(), level, std::string(plugin), std::string(message)});
+  };
+}
+
+void DeliverLogs() {
+  // Guarded by the GIL, and shared so that the order holds when a callable lets another thread in.
+  static auto& ready = *new std::deque<std::unique_ptr<LogEntry>>;
+  const auto first_new = std::ssize(ready);
+  for (LogEntry* entry = queued_log_entries.exchange(nullptr); entry != nullptr; entry = entry->older) {
+    ready.emplace_back(entry);
+  }
+  std::reverse(ready.begin() + first_new, ready.end());
+  while (!ready.empty()) {
+    const std::unique_ptr<LogEntry> entry = std::move(ready.front());
+    ready.pop_front();
+    Deliver(*entry);
+  }
+}
+
+void StopLogging() {
+  logging_stopped = true;
+  DeliverLogs();
+}
+
+}  // namespace lazyplug::python

@@ -1,0 +1,22 @@
+#include <lazyplug/registry.hpp>
+
+#include "function_object.hpp"
+#include "handle_object.hpp"
+#include "log_queue.hpp"
+#include "registry_object.hpp"
+#include "tensor_object.hpp"
+
+NB_MODULE(_native, module) {
+  using namespace lazyplug::python;  // NOLINT
+  // Registries stay open through finalisation on purpose.
+  nb::set_leak_warnings(false);
+  BindFunction(module);
+  BindHandle(module);
+  BindTensor(module);
+  BindRegistry(module);
+  module.attr("__version__") = lazyplug::LibraryVersion();
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    StopLogging();
+    lazyplug::PrepareForExit();
+  }));
+}

@@ -1,0 +1,10 @@
+// The C++ registry, in plain tuples. lazyplug.Registry gives it its Python shape.
+#pragma once
+
+#include "interpreter.hpp"
+
+namespace lazyplug::python {
+
+void BindRegistry(nb::module_& module);
+
+}  // namespace lazyplug::python

@@ -1,0 +1,226 @@
+#include "tensor_argument.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+#include "tensor_object.hpp"
+
+namespace lazyplug::python {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+std::optional<uint8_t> DTypeCodeOf(std::string_view format) {
+  if (format == "Zf" || format == "Zd") return LAZYPLUG_DTYPE_COMPLEX;
+  if (format.size() != 1) return std::nullopt;
+  // clang-format off
+  switch (format[0]) {
+    case 'e': case 'f': case 'd': return LAZYPLUG_DTYPE_FLOAT;
+    case 'b': case 'h': case 'i': case 'l': case 'q': case 'n': return LAZYPLUG_DTYPE_INT;
+    case 'B': case 'H': case 'I': case 'L': case 'Q': case 'N': case 'c': return LAZYPLUG_DTYPE_UINT;
+    case '?': return LAZYPLUG_DTYPE_BOOL;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+[[noreturn]] void RefuseDType(nb::handle object, std::string_view format, const Place& place) {
+  const nb::object dtype = nb::getattr(object, "dtype", nb::none());
+  const std::string name = dtype.is_none() ? "buffer format '" + std::string(format) + "'"
+                                           : "dtype " + std::string(nb::str(dtype).c_str());
+  Raise(PyExc_TypeError,
+        place.ToString() + " has " + name + ", which no plugin can take" +
+            (name.starts_with("dtype float8") ? "; pass its codes, with .view('uint8')" : ""));
+}
+
+lazyplug_dtype DTypeOfBuffer(nb::handle object, const Py_buffer& buffer, const Place& place) {
+  std::string_view format = buffer.format != nullptr ? buffer.format : "B";
+  const char order = format.empty() ? '\0' : format[0];
+  const bool big_endian = order == '>' || order == '!';
+  if (big_endian || order == '@' || order == '=' || order == '<' || order == '^') format.remove_prefix(1);
+  const std::optional<uint8_t> code = DTypeCodeOf(format);
+  if (!code || buffer.itemsize < 1 || buffer.itemsize > 16) RefuseDType(object, format, place);
+  if (big_endian && buffer.itemsize > 1) {
+    Raise(PyExc_TypeError, place.ToString() +
+                               " has big-endian byte order; convert it, as with "
+                               "x.astype(x.dtype.newbyteorder('='))");
+  }
+  return {*code, static_cast<uint8_t>(buffer.itemsize * 8), 1};
+}
+
+lazyplug_tensor FromBuffer(nb::handle object, const Py_buffer& buffer, const Place& place, Scratch& scratch) {
+  const lazyplug_dtype dtype = DTypeOfBuffer(object, buffer, place);
+  auto* strides = scratch.New<int64_t>(buffer.ndim);
+  uint64_t row_major = 1;
+  for (int axis = buffer.ndim; axis-- > 0; row_major *= static_cast<uint64_t>(buffer.shape[axis])) {
+    if (buffer.strides == nullptr || buffer.shape[axis] <= 1 || buffer.len == 0) {
+      strides[axis] = static_cast<int64_t>(row_major);
+    } else if (buffer.strides[axis] % buffer.itemsize == 0) {
+      strides[axis] = buffer.strides[axis] / buffer.itemsize;
+    } else {
+      Raise(PyExc_ValueError,
+            place.ToString() + " has a stride that is not a whole number of elements; pass a copy");
+    }
+  }
+  return {.data = buffer.buf,
+          .device_type = LAZYPLUG_DEVICE_CPU,
+          .ndim = buffer.ndim,
+          .dtype = dtype,
+          .shape = buffer.shape,
+          .strides = strides,
+          .flags = buffer.readonly != 0 ? uint64_t{LAZYPLUG_TENSOR_READ_ONLY} : 0};
+}
+
+// NumPy exports no dtype of ml_dtypes, so bfloat16 goes as its bits.
+lazyplug_tensor FromForeignNumpyDType(nb::handle array, const Place& place, Scratch& scratch) {
+  const nb::object dtype = array.attr("dtype");
+  if (!dtype.attr("name").equal(nb::str("bfloat16")) || !nb::cast<bool>(dtype.attr("isnative"))) {
+    RefuseDType(array, "", place);
+  }
+  const Py_buffer* bits = scratch.Buffer(array.attr("view")("uint16"), PyBUF_RECORDS_RO);
+  if (bits == nullptr) RaisePending();
+  lazyplug_tensor tensor = FromBuffer(array, *bits, place, scratch);
+  tensor.dtype.code = LAZYPLUG_DTYPE_BFLOAT;
+  return tensor;
+}
+
+// Copies the layout, which another thread could change under the plugin once the GIL is released.
+lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, Scratch& scratch) {
+  if (source.ndim < 0) Raise(PyExc_ValueError, place.ToString() + " has a negative number of dimensions");
+  lazyplug_tensor tensor{};
+  std::memcpy(&tensor, &source, sizeof(source));
+  const auto ndim = static_cast<size_t>(source.ndim);
+  auto* shape = scratch.New<int64_t>(2 * ndim);
+  int64_t* strides = shape + ndim;
+  uint64_t count = 1;
+  for (size_t axis = ndim; axis-- > 0; count *= static_cast<uint64_t>(shape[axis])) {
+    shape[axis] = source.shape[axis];
+    strides[axis] = source.strides != nullptr ? source.strides[axis] : static_cast<int64_t>(count);
+  }
+  tensor.shape = shape;
+  tensor.strides = strides;
+  if (source.data == nullptr && count != 0 && source.device_type == LAZYPLUG_DEVICE_CPU) {
+    Raise(PyExc_ValueError, place.ToString() + " has no memory behind it; pass a plain dense tensor");
+  }
+  return tensor;
+}
+
+[[noreturn]] void RefuseExport(const Place& place) {
+  RaiseFromPending(PyExc_ValueError, place.ToString() + " cannot be shared as a dense tensor on the CPU");
+}
+
+nb::object CallDlpack(nb::handle method, const Place& place) {
+  static const nb::handle keywords = nb::make_tuple(Interned("max_version")).release();
+  static const nb::handle version = nb::make_tuple(dlpack::kMajorVersion, 0).release();
+  PyObject* argument = version.ptr();
+  PyObject* capsule = PyObject_Vectorcall(method.ptr(), &argument, 0, keywords.ptr());
+  if (capsule == nullptr && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {  // older than DLPack 1.0
+    PyErr_Clear();
+    capsule = PyObject_CallNoArgs(method.ptr());
+  }
+  if (capsule == nullptr) RefuseExport(place);
+  return nb::steal(capsule);
+}
+
+template <class Managed>
+const Managed* OpenCapsule(nb::handle capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), Managed::kCapsule) == 0) return nullptr;
+  return static_cast<const Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::kCapsule));
+}
+
+// The capsule is left unconsumed, so it frees the tensor itself after the call.
+lazyplug_tensor FromDlpack(nb::handle method, bool writable, const Place& place, Scratch& scratch) {
+  const nb::handle capsule = scratch.Keep(CallDlpack(method, place));
+  if (const auto* legacy = OpenCapsule<dlpack::Legacy>(capsule)) {
+    return FromDlTensor(legacy->tensor, place, scratch);
+  }
+  const auto* managed = OpenCapsule<dlpack::Versioned>(capsule);
+  if (managed == nullptr || managed->version.major != dlpack::kMajorVersion) {
+    Raise(PyExc_TypeError, place.ToString() + " has a __dlpack__ that returned no unused DLPack 1.x capsule");
+  }
+  if (writable && (managed->flags & dlpack::kCopied) != 0) {
+    Raise(PyExc_ValueError, place.ToString() + " exports only a copy of itself, so it cannot be written to");
+  }
+  lazyplug_tensor tensor = FromDlTensor(managed->tensor, place, scratch);
+  if ((managed->flags & dlpack::kReadOnly) != 0) tensor.flags = LAZYPLUG_TENSOR_READ_ONLY;
+  return tensor;
+}
+
+bool Ask(nb::handle object, nb::handle method) {
+  return Checked(PyObject_CallMethodNoArgs(object.ptr(), method.ptr())).is(Py_True);
+}
+
+// PyTorch exports the memory of a lazily negated or conjugated view as if it held the view's values.
+lazyplug_tensor FromTorch(nb::handle object, const dlpack::ExchangeApi* api, bool writable,
+                          const Place& place, Scratch& scratch) {
+  static const nb::handle requires_grad = Interned("requires_grad");
+  static const nb::handle is_neg = Interned("is_neg");
+  static const nb::handle is_conj = Interned("is_conj");
+  if (nb::getattr(object, requires_grad).is(Py_True)) {
+    if (Ask(LoadedModule(nb::str("torch")), nb::str("is_grad_enabled"))) {
+      Raise(PyExc_ValueError, place.ToString() +
+                                  " has requires_grad=True, and plugins record no gradient; pass "
+                                  "x.detach(), or call under torch.no_grad()");
+    }
+    object = scratch.Keep(object.attr("detach")());
+  }
+  if (Ask(object, is_neg)) {
+    Raise(PyExc_ValueError, place.ToString() + " has its negative bit set; pass x.resolve_neg()");
+  }
+  lazyplug_tensor tensor;
+  if (api != nullptr && api->view_of_object != nullptr) {
+    dlpack::Tensor view;
+    if (api->view_of_object(object.ptr(), &view) != 0) RefuseExport(place);
+    tensor = FromDlTensor(view, place, scratch);
+  } else {
+    tensor = FromDlpack(nb::getattr(object, "__dlpack__"), writable, place, scratch);
+  }
+  if (tensor.dtype.code == LAZYPLUG_DTYPE_COMPLEX && Ask(object, is_conj)) {
+    Raise(PyExc_ValueError, place.ToString() + " has its conjugate bit set; pass x.resolve_conj()");
+  }
+  return tensor;
+}
+
+std::optional<lazyplug_tensor> FromAnyTensor(nb::handle object, const TypeFacts& facts, bool writable,
+                                             const Place& place, Scratch& scratch) {
+  static const nb::handle dlpack_name = Interned("__dlpack__");
+  if (facts.framework == Framework::kTorch)
+    return FromTorch(object, facts.exchange, writable, place, scratch);
+  if (facts.framework == Framework::kNone && nb::isinstance<OwnedTensor>(object) && nb::inst_ready(object)) {
+    return nb::inst_ptr<OwnedTensor>(object)->raw();
+  }
+  // A scalar's own buffer can be its bytes, whatever its dtype.
+  if (facts.numpy_scalar && !writable) object = scratch.Keep(object.attr("__array__")());
+  const bool has_buffer = PyObject_CheckBuffer(object.ptr()) != 0;
+  if (has_buffer) {
+    if (const Py_buffer* buffer = scratch.Buffer(object, PyBUF_RECORDS_RO)) {
+      return FromBuffer(object, *buffer, place, scratch);
+    }
+    if (facts.framework == Framework::kNumpy) {
+      PyErr_Clear();
+      return FromForeignNumpyDType(object, place, scratch);
+    }
+    nb::python_error refusal;
+    if (!nb::hasattr(object, dlpack_name)) {
+      refusal.restore();
+      RefuseExport(place);
+    }
+  }
+  const nb::object method = nb::getattr(object, dlpack_name, nb::none());
+  if (method.is_none()) return std::nullopt;
+  return FromDlpack(method, writable, place, scratch);
+}
+
+}  // namespace
+
+const TensorArgument* ViewTensor(nb::handle object, const TypeFacts& facts, bool writable, const Place& place,
+                                 Scratch& scratch) {
+  const std::optional<lazyplug_tensor> tensor = FromAnyTensor(object, facts, writable, place, scratch);
+  if (!tensor) return nullptr;
+  return new (scratch.New<TensorArgument>()) TensorArgument{*tensor, object.ptr()};
+}
+
+}  // namespace lazyplug::python
