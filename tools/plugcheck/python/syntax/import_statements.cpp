@@ -68,6 +68,10 @@ void CollectImports(const Tree& tree, const Node& node, Timing timing, std::vect
 
 }  // namespace
 
+bool RunsAtImport(const Tree& tree, const Node& test) {
+  return TimingUnder(tree, test, true) == Timing::kAtImport;
+}
+
 std::vector<ImportStatement> FindImportStatements(const Tree& tree) {
   std::vector<ImportStatement> found;
   CollectImports(tree, tree.root(), Timing::kAtImport, found);

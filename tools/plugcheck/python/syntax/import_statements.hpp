@@ -20,6 +20,9 @@ struct ImportStatement {
   Timing timing;
 };
 
+// Whether an import can run the body of `if test:`; not so under TYPE_CHECKING or a __main__ guard.
+bool RunsAtImport(const Tree& tree, const Node& test);
+
 // In source order.
 std::vector<ImportStatement> FindImportStatements(const Tree& tree);
 
