@@ -51,7 +51,9 @@ function(lazyplug_add_plugin target)
       continue()
     endif()
     set(variant ${target}_variant${index})
-    _lazyplug_add_library(${variant} "${manifest_variant_${index}_library}" $<TARGET_PROPERTY:${target},SOURCES>)
+    # A unity build adds its generated file to the sources, and the variant gets one of its own.
+    _lazyplug_add_library(${variant} "${manifest_variant_${index}_library}"
+                          "$<FILTER:$<TARGET_PROPERTY:${target},SOURCES>,EXCLUDE,/Unity/unity_>")
     foreach(property COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_DIRECTORIES
                      LINK_LIBRARIES LINK_OPTIONS)
       set_property(TARGET ${variant} PROPERTY ${property} "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},${property}>>")
