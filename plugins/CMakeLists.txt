@@ -1,0 +1,18 @@
+# A plugin's sources compile as one unit, once per variant: the headers are most of the cost.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+function(lazyplug_add_bundled_plugin name)
+  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/${name}/")
+  lazyplug_add_plugin(${name} MANIFEST "${PROJECT_SOURCE_DIR}/manifests/${name}.toml" SOURCES ${ARGN}
+    OUTPUT_DIRECTORY "${LAZYPLUG_STAGED_PLUGIN_DIR}" DESTINATION "${LAZYPLUG_PLUGIN_SUBDIR}" COMPONENT plugins)
+  target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  # Highway's headers alone: its library takes milliseconds to load.
+  target_include_directories(${name} SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+  # Every formula rounds once per operation, as written.
+  target_compile_options(${name} PRIVATE -ffp-contract=off -fno-fast-math)
+  # GCC 12 takes its own AVX-512 intrinsics for reads of uninitialised values (GCC bug 105593).
+  target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+endfunction()
+
+lazyplug_add_bundled_plugin(float8 cast.cpp mx.cpp plugin.cpp scaling.cpp)

@@ -1,0 +1,119 @@
+// Reading tensors of any strides, a stretch at a time.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <lazyplug/tensor.hpp>
+#include <vector>
+
+#include "common/errors.hpp"
+#include "common/layout.hpp"
+#include "common/simd.hpp"
+
+namespace bundled {
+
+// T has the size of the tensor's elements. The tensor must outlive the reader.
+template <class T>
+class Input {
+ public:
+  explicit Input(const Tensor& tensor) : tensor_(tensor), contiguous_(tensor.contiguous()) {}
+
+  // Returns the elements where they lie if they are adjacent, and else gathers them in `buffer`.
+  const T* Read(size_t begin, size_t count, T* buffer) const {
+    return contiguous_ ? tensor_.data<T>() + begin : Gather(begin, count, buffer);
+  }
+
+ private:
+  [[gnu::noinline]] const T* Gather(size_t begin, size_t count, T* buffer) const {
+    ForEachStrip(tensor_, begin, count, [&](int64_t offset, int64_t stride, size_t done, size_t length) {
+      const T* from = tensor_.data<T>() + offset;
+      T* to = buffer + done;
+      if (stride == 1) {
+        std::memcpy(to, from, length * sizeof(T));
+      } else {
+        for (size_t i = 0; i < length; ++i) to[i] = from[static_cast<int64_t>(i) * stride];
+      }
+    });
+    return buffer;
+  }
+
+  const Tensor& tensor_;
+  bool contiguous_;
+};
+
+inline float WidenBfloat16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
+
+inline float WidenFloat16(uint16_t bits) {
+  const uint32_t magnitude = bits & 0x7fffU;
+  uint32_t wide = (magnitude << 13) + ((127 - 15) << 23);
+  if (magnitude >= 0x7c00) wide |= kExponentBits;
+  if (magnitude < 0x0400) wide = std::bit_cast<uint32_t>(static_cast<float>(magnitude) * 0x1p-24F);
+  return std::bit_cast<float>(wide | (bits & 0x8000U) << 16);
+}
+
+// `dtype` is float16 or bfloat16.
+inline void Widen(lazyplug::DType dtype, const uint16_t* from, size_t count, float* to) {
+  if (dtype == lazyplug::kBfloat16) {
+    ForEachVector(count, [=](auto d, size_t i) {
+      const auto halves = hn::LoadU(hn::Rebind<uint16_t, decltype(d)>(), from + i);
+      hn::StoreU(hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(IntsOf<decltype(d)>(), halves))), d, to + i);
+    });
+    return;
+  }
+  size_t i = 0;
+#if defined(__AVX2__) || defined(__aarch64__)  // elsewhere Highway's conversion knows no infinity or NaN
+  const hn::Rebind<hwy::float16_t, Floats> halves;
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto* first = reinterpret_cast<const hwy::float16_t*>(from + i);
+    hn::StoreU(hn::PromoteTo(Floats(), hn::LoadU(halves, first)), Floats(), to + i);
+  }
+#endif
+  for (; i < count; ++i) to[i] = WidenFloat16(from[i]);
+}
+
+inline bool WidensToFloat32(lazyplug::DType dtype) {
+  return dtype == lazyplug::kFloat32 || dtype == lazyplug::kFloat16 || dtype == lazyplug::kBfloat16;
+}
+
+// Reads float32, float16 or bfloat16 as float32, which is exact. The tensor must outlive the reader.
+class FloatInput {
+ public:
+  FloatInput(const Tensor& tensor, const char* name) : tensor_(tensor), floats_(tensor), halves_(tensor) {
+    if (!WidensToFloat32(tensor.dtype())) {
+      RefuseType({name, " must be float32, float16 or bfloat16, not ", tensor.dtype(),
+                  "; convert it to float32 first"});
+    }
+  }
+
+  Shape shape() const { return tensor_.shape(); }
+  size_t size() const { return tensor_.size(); }
+
+  [[gnu::noinline]] const float* Read(size_t begin, size_t count, float* buffer) const {
+    if (tensor_.dtype() == lazyplug::kFloat32) return floats_.Read(begin, count, buffer);
+    uint16_t gathered[1024];
+    for (size_t done = 0; done < count; done += std::size(gathered)) {
+      const size_t length = std::min(std::size(gathered), count - done);
+      Widen(tensor_.dtype(), halves_.Read(begin + done, length, gathered), length, buffer + done);
+    }
+    return buffer;
+  }
+
+  void CopyTo(size_t begin, size_t count, float* to) const {
+    const float* values = Read(begin, count, to);
+    if (values != to) std::copy_n(values, count, to);
+  }
+
+  std::vector<float> ToVector() const {
+    std::vector<float> values(size());
+    CopyTo(0, values.size(), values.data());
+    return values;
+  }
+
+ private:
+  const Tensor& tensor_;
+  Input<float> floats_;
+  Input<uint16_t> halves_;
+};
+
+}  // namespace bundled

@@ -1,0 +1,30 @@
+// The kernel plugin's products, as the plugins that use it call them.
+#pragma once
+
+#include <lazyplug/context.hpp>
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "common/output.hpp"
+
+namespace bundled {
+
+using lazyplug::Handle;
+using OptionalText = std::optional<std::string_view>;
+using TensorOrHandle = std::variant<Tensor, Handle>;
+
+struct KernelImports {
+  explicit KernelImports(Context context)
+      : pack(context, "kernel.pack"),
+        pack_int4(context, "kernel.pack_int4"),
+        scaled_mm(context, "kernel.scaled_mm") {}
+
+  lazyplug::Import<Handle(Tensor b, OptionalText format)> pack;
+  lazyplug::Import<Handle(Tensor codes, Tensor scale, Tensor offset)> pack_int4;
+  lazyplug::Import<Tensor(Tensor a, TensorOrHandle b, OptionalTensor scale_a, OptionalTensor scale_b,
+                          OptionalText format, OptionalTensor bias, Out out)>
+      scaled_mm;
+};
+
+}  // namespace bundled

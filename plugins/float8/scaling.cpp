@@ -1,0 +1,138 @@
+// Tensorwise and rowwise scaling. An inference scale divides values on their way in; a training scale
+// multiplies them.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "common/block_scan.hpp"
+#include "float8/functions.hpp"
+#include "float8/runs.hpp"
+
+namespace bundled::float8 {
+namespace {
+
+bool IsTraining(std::string_view convention) {
+  return Choose("convention", convention, {"inference", "training"}) == 1;
+}
+
+float TrainingScale(float amax, const Minifloat& format, bool power_of_two) {
+  if (std::isnan(amax)) return amax;
+  const auto scale = static_cast<float>(format.max / std::max<double>(amax, 1e-12));
+  return power_of_two ? std::bit_cast<float>(std::bit_cast<int32_t>(scale) & kExponentBits) : scale;
+}
+
+class ScaledQuantizer final : public BlockQuantizer {
+ public:
+  ScaledQuantizer(Minifloat format, bool training, bool power_of_two, const Blocks& blocks, float* scales,
+                  uint8_t* codes)
+      : format_(format),
+        training_(training),
+        power_of_two_(power_of_two),
+        blocks_(blocks),
+        scales_(scales),
+        codes_(codes) {}
+
+  void Choose(size_t first_block, size_t count, const float*, const float* amax) const override {
+    for (size_t i = 0; i < count; ++i) {
+      if (!std::isfinite(amax[i])) RefuseBlock(blocks_, first_block + i, "x", kNotFinite);
+      scales_[first_block + i] = training_
+                                     ? TrainingScale(amax[i], format_, power_of_two_)
+                                     : std::max(amax[i] / format_.max, std::numeric_limits<float>::min());
+    }
+  }
+
+  void Encode(const float* values, size_t begin, size_t count) const override {
+    ForEachRun(begin, count, blocks_.size, [&](size_t block, size_t done, size_t length) {
+      uint8_t* codes = codes_ + begin + done;
+      if (training_) {
+        EncodeRun<Scaling::kMultiply>(values + done, length, scales_[block], format_, true, codes);
+      } else {
+        EncodeRun<Scaling::kDivide>(values + done, length, scales_[block], format_, true, codes);
+      }
+    });
+  }
+
+ private:
+  Minifloat format_;
+  bool training_;
+  bool power_of_two_;
+  const Blocks& blocks_;
+  float* scales_;
+  uint8_t* codes_;
+};
+
+}  // namespace
+
+std::tuple<Tensor, Tensor> Quantize(Context context, const Tensor& x, std::string_view format,
+                                    std::string_view granularity, std::string_view convention,
+                                    bool power_of_two, const OptionalTensor& scale) {
+  const Minifloat target = ParseFloat8(format);
+  const bool per_row = Choose("granularity", granularity, {"tensor", "row"}) == 1;
+  const bool training = IsTraining(convention);
+  if (power_of_two && (!training || scale)) {
+    Refuse(
+        {"power_of_two rounds a training scale that is chosen here: it needs convention='training', and no "
+         "scale"});
+  }
+  const FloatInput input(x, "x");
+  const Blocks blocks = scale     ? Blocks::OfScale(x.shape(), scale->shape())
+                        : per_row ? Blocks::PerRow(x.shape())
+                                  : Blocks::PerTensor(x.shape());
+  const MutableTensor codes = context.NewTensor(lazyplug::kUint8, x.shape());
+  const MutableTensor scales = context.NewTensor(lazyplug::kFloat32, blocks.shape);
+  const ScaledQuantizer quantizer(target, training, power_of_two, blocks, scales.data<float>(),
+                                  codes.data<uint8_t>());
+  if (scale) {
+    FloatInput(*scale, "scale").CopyTo(0, blocks.count, scales.data<float>());
+    for (size_t block = 0; block < blocks.count; ++block) {
+      const float given = scales.data<float>()[block];
+      if (!(given > 0) || std::isinf(given)) Refuse({"scale must be positive and finite, but holds ", given});
+    }
+    EncodeBlocks(context, input, quantizer);
+  } else {
+    QuantizeBlocks(context, input, blocks, Measure::kMagnitude, quantizer);
+  }
+  return {codes, scales};
+}
+
+Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, std::string_view format,
+                  std::string_view convention, const Out& out) {
+  const Minifloat source = ParseFloat8(format);
+  const bool training = IsTraining(convention);
+  RequireDType(codes, "codes", lazyplug::kUint8);
+  const Blocks blocks = Blocks::OfScale(codes.shape(), scale.shape());
+  const std::vector<float> scales = FloatInput(scale, "scale").ToVector();
+  const Input<uint8_t> input(codes);
+  const Output<float> values(context, lazyplug::kFloat32, codes.shape(), out,
+                             {{"codes", codes}, {"scale", scale}});
+  ForEachPiece(context, codes.size(), [&](size_t begin, size_t count) {
+    uint8_t buffer[kPiece];
+    const uint8_t* piece = input.Read(begin, count, buffer);
+    ForEachRun(begin, count, blocks.size, [&](size_t block, size_t done, size_t length) {
+      float* to = values.data() + begin + done;
+      if (training) {
+        DecodeRun<Scaling::kDivide>(piece + done, length, scales[block], source, to);
+      } else {
+        DecodeRun<Scaling::kMultiply>(piece + done, length, scales[block], source, to);
+      }
+    });
+  });
+  return values.Finish();
+}
+
+Tensor AmaxToScale(Context context, const Tensor& amax, std::string_view format, bool power_of_two) {
+  const Minifloat target = ParseFloat8(format);
+  const FloatInput input(amax, "amax");
+  const MutableTensor scales = context.NewTensor(lazyplug::kFloat32, amax.shape());
+  input.CopyTo(0, input.size(), scales.data<float>());
+  for (float& value : std::span(scales.data<float>(), input.size())) {
+    if (value < 0) Refuse({"amax is a largest magnitude and cannot be negative, but holds ", value});
+    value = TrainingScale(value, target, power_of_two);
+  }
+  return scales;
+}
+
+}  // namespace bundled::float8
