@@ -1,0 +1,1 @@
+"""A library whose operators load at their first call."""
