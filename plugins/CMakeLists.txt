@@ -9,10 +9,13 @@ function(lazyplug_add_bundled_plugin name)
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   # Highway's headers alone: its library takes milliseconds to load.
   target_include_directories(${name} SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
-  # Every formula rounds once per operation, as written.
-  target_compile_options(${name} PRIVATE -ffp-contract=off -fno-fast-math)
+  # Every formula rounds once per operation, as written. Packed panels are read as words, floats and bytes.
+  target_compile_options(${name} PRIVATE -ffp-contract=off -fno-fast-math -fno-strict-aliasing)
   # GCC 12 takes its own AVX-512 intrinsics for reads of uninitialised values (GCC bug 105593).
   target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 endfunction()
 
 lazyplug_add_bundled_plugin(float8 cast.cpp mx.cpp plugin.cpp scaling.cpp)
+lazyplug_add_bundled_plugin(kernel elements.cpp float_multiplier.cpp foreach.cpp int_multiplier.cpp matmul.cpp
+                            plugin.cpp product.cpp right_matrix.cpp)
+lazyplug_add_bundled_plugin(quantization affine.cpp linear.cpp packing.cpp parameters.cpp plugin.cpp)

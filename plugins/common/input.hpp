@@ -76,17 +76,19 @@ inline bool WidensToFloat32(lazyplug::DType dtype) {
   return dtype == lazyplug::kFloat32 || dtype == lazyplug::kFloat16 || dtype == lazyplug::kBfloat16;
 }
 
+inline void RequireFloats(const Tensor& tensor, const char* name) {
+  if (WidensToFloat32(tensor.dtype())) return;
+  RefuseType(
+      {name, " must be float32, float16 or bfloat16, not ", tensor.dtype(), "; convert it to float32 first"});
+}
+
 // Reads float32, float16 or bfloat16 as float32, which is exact. The tensor must outlive the reader.
 class FloatInput {
  public:
   FloatInput(const Tensor& tensor, const char* name) : tensor_(tensor), floats_(tensor), halves_(tensor) {
-    if (!WidensToFloat32(tensor.dtype())) {
-      RefuseType({name, " must be float32, float16 or bfloat16, not ", tensor.dtype(),
-                  "; convert it to float32 first"});
-    }
+    RequireFloats(tensor, name);
   }
 
-  Shape shape() const { return tensor_.shape(); }
   size_t size() const { return tensor_.size(); }
 
   [[gnu::noinline]] const float* Read(size_t begin, size_t count, float* buffer) const {

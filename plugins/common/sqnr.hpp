@@ -1,0 +1,87 @@
+// Signal to quantization noise ratio.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "common/input.hpp"
+#include "common/pieces.hpp"
+
+namespace bundled {
+
+// Sums of squares, in float64.
+struct Energies {
+  Energies& operator+=(const Energies& other) {
+    signal += other.signal;
+    noise += other.noise;
+    return *this;
+  }
+  double Decibels() const { return 10 * (std::log10(signal) - std::log10(noise)); }
+
+  double signal = 0;
+  double noise = 0;
+};
+
+namespace sqnr_detail {
+
+inline constexpr size_t kStretch = 1024;
+
+inline const double* ReadDoubles(const Tensor& tensor, size_t begin, size_t count, double* buffer) {
+  if (tensor.dtype() == lazyplug::kFloat64) return Input<double>(tensor).Read(begin, count, buffer);
+  float narrow[kStretch];
+  const float* values = FloatInput(tensor, "").Read(begin, count, narrow);
+  const hn::ScalableTag<double> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    hn::StoreU(hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, decltype(d)>(), values + i)), d, buffer + i);
+  }
+  std::copy(values + i, values + count, buffer + i);
+  return buffer;
+}
+
+inline Energies Sum(const double* reference, const double* actual, size_t count) {
+  const hn::ScalableTag<double> d;
+  auto signal = hn::Zero(d);
+  auto noise = hn::Zero(d);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto wanted = hn::LoadU(d, reference + i);
+    const auto error = hn::Sub(wanted, hn::LoadU(d, actual + i));
+    signal = hn::MulAdd(wanted, wanted, signal);
+    noise = hn::MulAdd(error, error, noise);
+  }
+  Energies sums{hn::GetLane(hn::SumOfLanes(d, signal)), hn::GetLane(hn::SumOfLanes(d, noise))};
+  for (; i < count; ++i) {
+    const double error = reference[i] - actual[i];
+    sums += {reference[i] * reference[i], error * error};
+  }
+  return sums;
+}
+
+}  // namespace sqnr_detail
+
+// Takes float64 too, since nothing has to be rounded.
+inline Energies MeasureEnergies(Context context, const Tensor& reference, const Tensor& actual) {
+  using namespace sqnr_detail;
+  if (reference.dtype() != lazyplug::kFloat64) RequireFloats(reference, "reference");
+  if (actual.dtype() != lazyplug::kFloat64) RequireFloats(actual, "actual");
+  if (!SameShape(reference.shape(), actual.shape())) {
+    Refuse({"reference and actual must have one shape, not ", reference.shape(), " and ", actual.shape()});
+  }
+  // One sum per task, added up in order, so that the thread count changes nothing.
+  std::vector<Energies> by_task(DivideUp(reference.size(), kTask));
+  context.ParallelFor(reference.size(), kTask, [&](size_t begin, size_t end) {
+    alignas(64) double buffers[2][kStretch];
+    for (; begin < end; begin += kStretch) {
+      const size_t count = std::min(kStretch, end - begin);
+      by_task[begin / kTask] += Sum(ReadDoubles(reference, begin, count, buffers[0]),
+                                    ReadDoubles(actual, begin, count, buffers[1]), count);
+    }
+  });
+  Energies total;
+  for (const Energies& part : by_task) total += part;
+  return total;
+}
+
+}  // namespace bundled

@@ -1,0 +1,164 @@
+#include "kernel/elements.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+#include "common/input.hpp"
+#include "common/simd.hpp"
+
+namespace bundled::kernel {
+namespace {
+
+template <class T>
+Element ToElement(T value) {
+  Element element{};
+  std::memcpy(element.bytes, &value, sizeof(T));
+  return element;
+}
+
+template <class T>
+T FromBytes(const void* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return value;
+}
+
+template <class T>
+Element ConvertNative(const Number& number) {
+  if constexpr (std::is_floating_point_v<T>) return ToElement(static_cast<T>(number.value));
+  const auto magnitude = static_cast<uint64_t>(std::abs(number.value));
+  return ToElement(static_cast<T>(number.value < 0 ? 0 - magnitude : magnitude));
+}
+
+template <class T>
+long double ReadNative(const void* element) {
+  return FromBytes<T>(element);
+}
+
+template <class T>
+T AddScaledOne(T x, T y, T alpha) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return alpha == 1 ? x + y : std::fma(alpha, y, x);  // the same, but some CPUs have to emulate the second
+  } else {
+    return static_cast<T>(x + uint64_t{alpha} * y);
+  }
+}
+
+// T is a float or unsigned.
+template <class T>
+void AddScaledNative(void* targets, const void* addends, bool same_y, Element factor, size_t count) {
+  T* x = static_cast<T*>(targets);
+  const T* y = static_cast<const T*>(addends);
+  const T alpha = FromBytes<T>(factor.bytes);
+  size_t i = 0;
+  if constexpr (kLanes > 1) {
+    const hn::ScalableTag<T> d;
+    const auto y_at = [&](size_t at) { return same_y ? hn::Set(d, *y) : hn::LoadU(d, y + at); };
+    if (alpha == 1) {
+      for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d))
+        hn::StoreU(hn::Add(hn::LoadU(d, x + i), y_at(i)), d, x + i);
+    } else if constexpr (std::is_floating_point_v<T> && HWY_NATIVE_FMA) {
+      for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+        hn::StoreU(hn::MulAdd(hn::Set(d, alpha), y_at(i), hn::LoadU(d, x + i)), d, x + i);
+      }
+    }
+  }
+  for (; i < count; ++i) x[i] = AddScaledOne(x[i], y[same_y ? 0 : i], alpha);
+}
+
+// Of the two floats around nearest + rest, the odd one. Rounding that to 16 bits is as good as rounding once.
+template <class Rest>
+float RoundToOdd(float nearest, Rest rest) {
+  auto bits = std::bit_cast<uint32_t>(nearest);
+  if (rest == 0 || bits % 2 != 0 || !std::isfinite(nearest)) return nearest;
+  bits += (rest < 0) == std::signbit(nearest) ? 1 : -1;
+  return std::bit_cast<float>(bits);
+}
+
+struct Bfloat16 {
+  static float Widen(uint16_t bits) { return WidenBfloat16(bits); }
+  static uint16_t Narrow(float value) {
+    const auto bits = std::bit_cast<uint32_t>(value);
+    return std::isnan(value) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  }
+};
+
+struct Float16 {
+  static float Widen(uint16_t bits) { return WidenFloat16(bits); }
+  static uint16_t Narrow(float value) {
+    if (std::isnan(value)) return 0x7e00;
+    // As in EncodeLanes, a float addition does the rounding.
+    constexpr uint32_t kLeastNormal = (127 - 14) << 23;
+    const float magnitude = std::min(std::abs(value), 0x1p16F);
+    const uint32_t binade = std::max(std::bit_cast<uint32_t>(magnitude) & kExponentBits, kLeastNormal);
+    const uint32_t rounder = binade + (13 << 23);
+    const auto sum = std::bit_cast<uint32_t>(magnitude + std::bit_cast<float>(rounder));
+    return (sum - rounder + ((binade - kLeastNormal) >> 13)) | (std::signbit(value) ? 0x8000 : 0);
+  }
+};
+
+template <class Half>
+Element ConvertHalf(const Number& number) {
+  const auto nearest = static_cast<float>(number.value);
+  return ToElement(Half::Narrow(RoundToOdd(nearest, number.value - nearest)));
+}
+
+template <class Half>
+long double ReadHalf(const void* element) {
+  return Half::Widen(FromBytes<uint16_t>(element));
+}
+
+template <class Half>
+void AddScaledHalf(void* targets, const void* addends, bool same_y, Element factor, size_t count) {
+  auto* x = static_cast<uint16_t*>(targets);
+  const auto* y = static_cast<const uint16_t*>(addends);
+  const double alpha = Half::Widen(FromBytes<uint16_t>(factor.bytes));
+  if (alpha == 1) {
+    // A sum in float32 has so many more bits that rounding it again does no harm.
+    for (size_t i = 0; i < count; ++i)
+      x[i] = Half::Narrow(Half::Widen(x[i]) + Half::Widen(y[same_y ? 0 : i]));
+    return;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const double product = alpha * Half::Widen(y[same_y ? 0 : i]);  // exact
+    const double old = Half::Widen(x[i]);
+    const double sum = product + old;
+    const double old_kept = sum - product;
+    const double lost = (product - (sum - old_kept)) + (old - old_kept);
+    const auto nearest = static_cast<float>(sum);
+    x[i] = Half::Narrow(RoundToOdd(nearest, (sum - nearest) + lost));
+  }
+}
+
+template <class T, class Arithmetic = T>
+constexpr ElementType Native(lazyplug::DType dtype) {
+  return {dtype, ConvertNative<Arithmetic>, ReadNative<T>, AddScaledNative<Arithmetic>};
+}
+
+constexpr ElementType kElementTypes[] = {
+    Native<float>(lazyplug::kFloat32),
+    Native<double>(lazyplug::kFloat64),
+    Native<int64_t, uint64_t>(lazyplug::kInt64),
+    Native<int32_t, uint32_t>(lazyplug::kInt32),
+    {lazyplug::kBfloat16, ConvertHalf<Bfloat16>, ReadHalf<Bfloat16>, AddScaledHalf<Bfloat16>},
+    {lazyplug::kFloat16, ConvertHalf<Float16>, ReadHalf<Float16>, AddScaledHalf<Float16>},
+    Native<int16_t, uint16_t>(lazyplug::kInt16),
+    Native<int8_t, uint8_t>(lazyplug::kInt8),
+    Native<uint64_t>(lazyplug::kUint64),
+    Native<uint32_t>(lazyplug::kUint32),
+    Native<uint16_t>(lazyplug::kUint16),
+    Native<uint8_t>(lazyplug::kUint8),
+};
+
+}  // namespace
+
+const ElementType* FindElementType(lazyplug::DType dtype) {
+  for (const ElementType& type : kElementTypes) {
+    if (type.dtype == dtype) return &type;
+  }
+  return nullptr;
+}
+
+}  // namespace bundled::kernel

@@ -1,0 +1,33 @@
+// The arithmetic of foreach_add, by element type.
+#pragma once
+
+#include <lazyplug/tensor.hpp>
+
+namespace bundled::kernel {
+
+// Holds any integer or float of up to 64 bits exactly.
+struct Number {
+  bool is_float;
+  long double value;
+};
+
+// Room for one element of any type.
+struct alignas(8) Element {
+  unsigned char bytes[8];
+};
+
+struct ElementType {
+  lazyplug::DType dtype;
+  // Rounds once, or wraps.
+  Element (*convert)(const Number& number);
+  long double (*read)(const void* element);
+  // x[i] = fma(alpha, y[i], x[i]); with `same_y`, every y[i] is y[0].
+  void (*add_scaled)(void* x, const void* y, bool same_y, Element alpha, size_t count);
+
+  bool is_float() const { return dtype.code == LAZYPLUG_DTYPE_FLOAT || dtype.code == LAZYPLUG_DTYPE_BFLOAT; }
+};
+
+// Null for what is neither an integer nor a real float.
+const ElementType* FindElementType(lazyplug::DType dtype);
+
+}  // namespace bundled::kernel

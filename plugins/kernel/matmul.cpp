@@ -1,0 +1,95 @@
+// The products as callers see them: what is checked, and what the arguments mean.
+
+#include <vector>
+
+#include "common/input.hpp"
+#include "kernel/functions.hpp"
+#include "kernel/product.hpp"
+
+namespace bundled::kernel {
+namespace {
+
+// One more product of -128 by -128 would not fit in int32.
+constexpr size_t kMaxExactDepth = 131071;
+
+// Returns the shape of the product.
+std::vector<int64_t> CheckOperands(const Tensor& a, const RightMatrix& b) {
+  if (a.ndim() == 0 || ColumnCount(a.shape()) != b.depth()) {
+    Refuse({"cannot multiply a of shape ", a.shape(), " by b of shape [", b.depth(), ", ", b.columns(),
+            "]: the last axis of a must be ", b.depth()});
+  }
+  if (a.dtype() == lazyplug::kInt8) {
+    if (b.encoding() != Encoding::kInt8) RefuseType({"a is int8, so b must be int8 too"});
+    if (b.depth() > kMaxExactDepth) {
+      Refuse({"K is ", b.depth(), ", but int8 sums are sure to fit in int32 only up to K = ", kMaxExactDepth,
+              "; split the product along K"});
+    }
+  } else if (!WidensToFloat32(a.dtype())) {
+    RefuseType({"a must be int8, float32, float16 or bfloat16, not ", a.dtype()});
+  }
+  return WithColumns(a.shape(), b.columns());
+}
+
+// `count` values, from a tensor that has one element, or the shape [count], or the shape `broadcast`.
+std::vector<float> Spread(const OptionalTensor& given, const char* name, float absent, size_t count,
+                          Shape broadcast) {
+  std::vector<float> values(count, absent);
+  if (!given) return values;
+  const FloatInput input(*given, name);
+  if (input.size() == 1) {
+    values.assign(count, input.ToVector().front());
+  } else if (SameShape(given->shape(), broadcast) || (given->ndim() == 1 && input.size() == count)) {
+    input.CopyTo(0, count, values.data());
+  } else {
+    Refuse({name, " must have one element, or shape [", count, "] or ", broadcast, ", not ", given->shape()});
+  }
+  return values;
+}
+
+}  // namespace
+
+Tensor IntMm(Context context, const Tensor& a, const Tensor& b) {
+  RequireDType(a, "a", lazyplug::kInt8);
+  RequireDType(b, "b", lazyplug::kInt8);
+  RequireMatrix(a, "a");
+  const RightMatrix right = RightMatrix::View(context, b, std::nullopt);
+  const MutableTensor result = context.NewTensor(lazyplug::kInt32, CheckOperands(a, right));
+  Multiply(context, a, right, {Destination::Kind::kIntegers, result.data(), right.columns()});
+  return result;
+}
+
+Tensor ScaledMm(Context context, const Tensor& a, const TensorOrHandle& b, const OptionalTensor& scale_a,
+                const OptionalTensor& scale_b, OptionalText format, const OptionalTensor& bias,
+                const Out& out) {
+  std::optional<RightMatrix> view;
+  if (const auto* tensor = std::get_if<Tensor>(&b)) {
+    RequireApart(out, {{"b", *tensor}});
+    view = RightMatrix::View(context, *tensor, format);
+  } else if (format) {
+    Refuse({"a packed b knows its format: give format to pack, not here"});
+  }
+  const RightMatrix& right = view ? *view : std::get<Handle>(b).As<RightMatrix>();
+  const Output<float> result(context, lazyplug::kFloat32, CheckOperands(a, right), out,
+                             {{"a", a}, {"scale_a", scale_a}, {"scale_b", scale_b}, {"bias", bias}});
+  const int64_t one_row[] = {1, static_cast<int64_t>(right.columns())};
+  // Multiplying by 1 and adding -0 change no bit.
+  Multiply(context, a, right,
+           {.kind = a.dtype() == lazyplug::kInt8 ? Destination::Kind::kScaledIntegers
+                                                 : Destination::Kind::kScaledFloats,
+            .data = result.data(),
+            .columns = right.columns(),
+            .row_scales = Spread(scale_a, "scale_a", 1, RowCount(a.shape()), WithColumns(a.shape(), 1)),
+            .column_scales = Spread(scale_b, "scale_b", 1, right.columns(), one_row),
+            .bias = Spread(bias, "bias", -0.0F, right.columns(), one_row)});
+  return result.Finish();
+}
+
+Handle Pack(Context context, const Tensor& b, OptionalText format) {
+  return context.NewHandle<RightMatrix>(RightMatrix::View(context, b, format).Packed(context));
+}
+
+Handle PackInt4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset) {
+  return context.NewHandle<RightMatrix>(RightMatrix::PackInt4(context, codes, scale, offset));
+}
+
+}  // namespace bundled::kernel

@@ -1,0 +1,13 @@
+#include <lazyplug/plugin.hpp>
+
+#include "kernel/functions.hpp"
+
+LAZYPLUG_PLUGIN(kernel, "1.0.0", plugin) {
+  using namespace bundled::kernel;
+  plugin.Export<IntMm>("int_mm");
+  plugin.Export<ScaledMm>("scaled_mm");
+  plugin.Export<Pack>("pack");
+  plugin.Export<PackInt4>("pack_int4");
+  plugin.Export<ForeachAdd>("foreach_add");
+  plugin.Export<ForeachAddScaled>("foreach_add_scaled");
+}

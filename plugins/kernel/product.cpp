@@ -1,0 +1,100 @@
+#include "kernel/product.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace bundled::kernel {
+namespace {
+
+constexpr size_t kBlockRows = 96;
+// In multiplications. A product of few rows waits on memory, so they count as at least eight.
+constexpr size_t kLeastTask = size_t{1} << 23;
+
+class BlockRunner {
+ public:
+  BlockRunner(const Multiplier& multiplier, const RightMatrix& b, const Destination& destination, size_t rows)
+      : multiplier_(multiplier),
+        b_(b),
+        destination_(destination),
+        panels_(std::min(kBlockPanels, b.panels())),
+        sums_(std::min(rows, kBlockRows) * panels_ * kPanel),
+        slabs_(b.packed() ? 0 : std::min(kSlabWords, b.words()) * panels_ * kPanel) {}
+
+  void Run(size_t first_row, size_t rows, size_t first_panel) const {
+    const size_t panels = std::min(panels_, b_.panels() - first_panel);
+    if (b_.words() == 0) {
+      std::fill_n(sums_.data(), rows * kPanel, 0);
+      for (size_t i = 0; i < panels; ++i) destination_.Store(first_row, rows, first_panel + i, sums_.data());
+    }
+    for (size_t word = 0; word < b_.words(); word += kSlabWords) {
+      const size_t words = std::min(kSlabWords, b_.words() - word);
+      if (!b_.packed()) b_.PackSlabs(first_panel, panels, word, words, slabs_.data(), words * kPanel);
+      for (size_t i = 0; i < panels; ++i) {
+        const Word* data =
+            b_.packed() ? b_.panel(first_panel + i) + word * kPanel : slabs_.data() + i * words * kPanel;
+        multiplier_.Run({.slab = {data, first_panel + i, word, words},
+                         .first_row = first_row,
+                         .rows = rows,
+                         .sums = sums_.data() + i * rows * kPanel,
+                         .store = word + words == b_.words() ? &destination_ : nullptr});
+      }
+    }
+  }
+
+ private:
+  const Multiplier& multiplier_;
+  const RightMatrix& b_;
+  const Destination& destination_;
+  size_t panels_;
+  Buffer<Word> sums_;
+  Buffer<Word> slabs_;
+};
+
+}  // namespace
+
+void Destination::Store(size_t first_row, size_t rows, size_t panel, const void* sums) const {
+  const size_t column = panel * kPanel;
+  const size_t width = std::min(kPanel, columns - column);
+  for (size_t row = 0; row < rows; ++row) {
+    const float* from = static_cast<const float*>(sums) + row * kPanel;
+    float* to = static_cast<float*>(data) + (first_row + row) * columns + column;
+    if (kind == Kind::kIntegers) {
+      // The length is spelled out so that a whole panel is copied inline.
+      width == kPanel ? std::memcpy(to, from, kPanel * sizeof(Word))
+                      : std::memcpy(to, from, width * sizeof(Word));
+      continue;
+    }
+    ForEachVector(
+        width, [=, convert = kind == Kind::kScaledIntegers, row_scale = row_scales[first_row + row],
+                scales = column_scales.data() + column, addends = bias.data() + column](auto d, size_t i) {
+          auto sum = hn::LoadU(d, from + i);
+          if (convert) sum = hn::ConvertTo(d, hn::BitCast(IntsOf<decltype(d)>(), sum));
+          const auto scaled = hn::Mul(hn::Mul(sum, hn::Set(d, row_scale)), hn::LoadU(d, scales + i));
+          hn::StoreU(hn::Add(scaled, hn::LoadU(d, addends + i)), d, to + i);
+        });
+  }
+}
+
+void Multiply(Context context, const Tensor& a, const RightMatrix& b, const Destination& destination) {
+  const size_t rows = RowCount(a.shape());
+  if (rows == 0 || b.columns() == 0) return;
+  // One block of rows packs b as it goes. Several share the work.
+  if (rows > kBlockRows && !b.packed()) return Multiply(context, a, b.Packed(context), destination);
+
+  const auto multiplier =
+      a.dtype() == lazyplug::kInt8 ? MakeIntMultiplier(context, a, b) : MakeFloatMultiplier(context, a, b);
+  const size_t row_blocks = DivideUp(rows, kBlockRows);
+  const size_t block_cost =
+      std::clamp<size_t>(rows, 8, kBlockRows) * (b.depth() + 1) * std::min(kBlockPanels, b.panels()) * kPanel;
+  context.ParallelFor(row_blocks * DivideUp(b.panels(), kBlockPanels), DivideUp(kLeastTask, block_cost),
+                      [&](size_t block, size_t end) {
+                        const BlockRunner runner(*multiplier, b, destination, rows);
+                        for (; block < end; ++block) {
+                          const size_t row = block % row_blocks * kBlockRows;
+                          runner.Run(row, std::min(kBlockRows, rows - row),
+                                     block / row_blocks * kBlockPanels);
+                        }
+                      });
+}
+
+}  // namespace bundled::kernel

@@ -1,0 +1,53 @@
+// A matrix product is cut into blocks, which threads take whole. A Multiplier does the arithmetic, and a
+// Destination scales and stores it. Each sum has one order, whatever the number of threads.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "common/output.hpp"
+#include "kernel/right_matrix.hpp"
+
+namespace bundled::kernel {
+
+// The result, row-major.
+struct Destination {
+  // Takes `rows` rows of kPanel finished sums.
+  void Store(size_t first_row, size_t rows, size_t panel, const void* sums) const;
+
+  enum class Kind { kIntegers, kScaledIntegers, kScaledFloats } kind;
+  void* data;
+  size_t columns;
+  // For the scaled kinds: one per row, one per column and one per column.
+  std::vector<float> row_scales{};
+  std::vector<float> column_scales{};
+  std::vector<float> bias{};
+};
+
+// Some rows of a, times a slab of b.
+struct Step {
+  Slab slab;
+  size_t first_row;
+  size_t rows;
+  void* sums;                // `rows` rows of kPanel; to be started by the slab whose first_word is 0
+  const Destination* store;  // set when this is the panel's last slab
+};
+
+// Holds the matrix a in the form that its tiles read.
+class Multiplier {
+ public:
+  virtual ~Multiplier() = default;
+  virtual void Run(const Step& step) const = 0;
+};
+
+// `a` is [..., K], and b must outlive the multiplier.
+std::unique_ptr<Multiplier> MakeIntMultiplier(Context context, const Tensor& a, const RightMatrix& b);
+std::unique_ptr<Multiplier> MakeFloatMultiplier(Context context, const Tensor& a, const RightMatrix& b);
+
+// Long enough for `words`, and such that rows do not compete for the same cache sets.
+constexpr size_t PaddedRow(size_t words) { return RoundUp(words, 32) + 16; }
+
+// Shapes and types have been checked. The sums are integers if `a` is int8.
+void Multiply(Context context, const Tensor& a, const RightMatrix& b, const Destination& destination);
+
+}  // namespace bundled::kernel

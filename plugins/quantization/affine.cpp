@@ -1,0 +1,193 @@
+#include "quantization/affine.hpp"
+
+#include <cmath>
+
+#include "common/block_scan.hpp"
+#include "common/nibbles.hpp"
+#include "quantization/functions.hpp"
+#include "quantization/rounding.hpp"
+
+namespace bundled::quantization {
+namespace {
+
+// Clamping comes before rounding, which gives the same codes and keeps the number small.
+// A NaN, which only given parameters let through, becomes the zero point.
+HWY_INLINE void EncodeAffine(const float* values, size_t count, float scale, int32_t zero, CodeType type,
+                             uint8_t* codes) {
+  const float reciprocal = 1 / scale;
+  const auto lowest = static_cast<float>(type.min - zero);
+  const auto highest = static_cast<float>(type.max - zero);
+  ForEachVector(count, [=](auto d, size_t i) {
+    auto steps = hn::Mul(hn::LoadU(d, values + i), hn::Set(d, reciprocal));
+    steps = hn::IfThenElseZero(hn::Eq(steps, steps), steps);
+    steps = hn::Min(hn::Max(steps, hn::Set(d, lowest)), hn::Set(d, highest));
+    StoreBytes(hn::Add(RoundToInt(d, steps), hn::Set(IntsOf<decltype(d)>(), zero)), d, codes + i);
+  });
+}
+
+// A NaN becomes 8, which stands for the offset.
+HWY_INLINE void EncodeOffset(const float* values, size_t count, float scale, float offset, uint8_t* codes) {
+  const float origin = offset - 8 * scale;
+  ForEachVector(count, [=](auto d, size_t i) {
+    auto steps = hn::Div(hn::Sub(hn::LoadU(d, values + i), hn::Set(d, origin)), hn::Set(d, scale));
+    steps = hn::IfThenElse(hn::Eq(steps, steps), steps, hn::Set(d, 8));
+    StoreBytes(RoundToInt(d, hn::Min(hn::Max(steps, hn::Zero(d)), hn::Set(d, 15))), d, codes + i);
+  });
+}
+
+class AffineQuantizer final : public BlockQuantizer {
+ public:
+  // With no `codes`, it only chooses.
+  AffineQuantizer(const Parameters& parameters, uint8_t* codes, Mapping mapping = {}, float eps = 0,
+                  const char* name = "x")
+      : parameters_(parameters), codes_(codes), mapping_(mapping), eps_(eps), name_(name) {}
+
+  void Run(Context context, const FloatInput& input) const {
+    const Measure measure = mapping_ == Mapping::kSymmetric ? Measure::kMagnitude : Measure::kRange;
+    QuantizeBlocks(context, input, parameters_.blocks, measure, *this);
+  }
+
+  void Choose(size_t first_block, size_t count, const float* least, const float* greatest) const override {
+    ChooseParameters(parameters_, mapping_, eps_, name_, first_block, count, least, greatest);
+  }
+
+  void Encode(const float* values, size_t begin, size_t count) const override {
+    if (codes_ == nullptr) return;
+    const CodeType type = parameters_.type;
+    const float* scales = parameters_.scale.data<float>();
+    const void* zeros = parameters_.zero_point.data();
+    WriteCodes(codes_, type.bits, begin, count, [=, block_size = parameters_.blocks.size](uint8_t* codes) {
+      ForEachRun(begin, count, block_size, [=](size_t block, size_t done, size_t length) {
+        if (type.float_offset) {
+          EncodeOffset(values + done, length, scales[block], static_cast<const float*>(zeros)[block],
+                       codes + done);
+        } else {
+          EncodeAffine(values + done, length, scales[block], static_cast<const int32_t*>(zeros)[block], type,
+                       codes + done);
+        }
+      });
+    });
+  }
+
+ private:
+  const Parameters& parameters_;
+  uint8_t* codes_;
+  Mapping mapping_;
+  float eps_;
+  const char* name_;
+};
+
+Blocks ParseGranularity(Shape shape, std::string_view granularity, int64_t group_size) {
+  const size_t chosen = Choose("granularity", granularity, {"tensor", "row", "group"});
+  return chosen == 0   ? Blocks::PerTensor(shape)
+         : chosen == 1 ? Blocks::PerRow(shape)
+                       : Blocks::PerGroup(shape, group_size);
+}
+
+// A float offset always spans the block's own range.
+Mapping MappingFor(CodeType type, Mapping asked) { return type.float_offset ? Mapping::kAsymmetric : asked; }
+float DefaultEps(CodeType type) { return type.float_offset ? kOffsetEps : kLeastScale; }
+
+bool IsUsableScale(double scale) {
+  return scale >= kLeastScale && scale <= std::numeric_limits<float>::max();
+}
+
+template <class Code>
+HWY_INLINE void DecodeAffine(const uint8_t* codes, size_t count, float scale, int32_t zero, float offset,
+                             float* values) {
+  ForEachVector(count, [=](auto d, size_t i) {
+    const auto code = LoadBytes(d, reinterpret_cast<const Code*>(codes) + i);
+    const auto steps = hn::ConvertTo(d, hn::Sub(code, hn::Set(IntsOf<decltype(d)>(), zero)));
+    hn::StoreU(hn::Add(hn::Mul(steps, hn::Set(d, scale)), hn::Set(d, offset)), d, values + i);
+  });
+}
+
+}  // namespace
+
+Tensor QuantizeInto(Context context, const Tensor& x, const char* name, Mapping mapping, float eps,
+                    const Parameters& parameters) {
+  const FloatInput input(x, name);
+  const CodeType type = parameters.type;
+  const MutableTensor codes = context.NewTensor(type.storage(), PackedShape(x.shape(), type.bits));
+  AffineQuantizer(parameters, codes.data<uint8_t>(), MappingFor(type, mapping), eps, name)
+      .Run(context, input);
+  return codes;
+}
+
+std::tuple<Tensor, Tensor, Tensor> Quantize(Context context, const Tensor& x, std::string_view dtype,
+                                            bool symmetric, std::string_view granularity,
+                                            int64_t group_size) {
+  const CodeType type = CodeType::Parse(dtype);
+  const Parameters parameters(context, type, ParseGranularity(x.shape(), granularity, group_size));
+  const Mapping mapping = symmetric ? Mapping::kSymmetric : Mapping::kAsymmetric;
+  return {QuantizeInto(context, x, "x", mapping, DefaultEps(type), parameters), parameters.scale,
+          parameters.zero_point};
+}
+
+std::tuple<Tensor, Tensor> ChooseParams(Context context, const Tensor& x, std::string_view dtype,
+                                        std::string_view mapping, std::string_view granularity,
+                                        int64_t group_size, std::optional<double> eps) {
+  const CodeType type = CodeType::Parse(dtype);
+  const auto asked =
+      static_cast<Mapping>(Choose("mapping", mapping, {"symmetric", "no_clipping", "asymmetric"}));
+  if (asked == Mapping::kNoClipping && !type.is_signed()) {
+    Refuse({"the mapping 'no_clipping' needs a signed dtype, not ", dtype});
+  }
+  if (eps && !IsUsableScale(*eps)) Refuse({"eps must be a finite float32 of at least 2^-126, not ", *eps});
+  const FloatInput input(x, "x");
+  const Parameters parameters(context, type, ParseGranularity(x.shape(), granularity, group_size));
+  const float least_scale = eps ? static_cast<float>(*eps) : DefaultEps(type);
+  AffineQuantizer(parameters, nullptr, MappingFor(type, asked), least_scale).Run(context, input);
+  return {parameters.scale, parameters.zero_point};
+}
+
+Tensor QuantizeWith(Context context, const Tensor& x, const Tensor& scale, const Tensor& zero_point,
+                    std::string_view dtype, const Out& out) {
+  const CodeType type = CodeType::Parse(dtype);
+  const FloatInput input(x, "x");
+  const Parameters parameters = Parameters::Given(context, type, x.shape(), scale, zero_point);
+  for (size_t block = 0; block < parameters.blocks.count; ++block) {
+    const float given = parameters.scale.data<float>()[block];
+    if (!IsUsableScale(given)) Refuse({"scale must be finite and at least 2^-126, but holds ", given});
+    if (type.float_offset && !std::isfinite(parameters.zero_point.data<float>()[block])) {
+      Refuse({"zero_point must be finite, but holds ", parameters.zero_point.data<float>()[block]});
+    }
+  }
+  const Output<uint8_t> codes(context, type.storage(), PackedShape(x.shape(), type.bits), out,
+                              {{"x", x}, {"scale", scale}, {"zero_point", zero_point}});
+  EncodeBlocks(context, input, AffineQuantizer(parameters, codes.data()));
+  return codes.Finish();
+}
+
+Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, const Tensor& zero_point,
+                  std::string_view dtype) {
+  const CodeType type = CodeType::Parse(dtype);
+  if (codes.dtype() != type.storage()) {
+    RefuseType({"codes of dtype '", dtype, "' are stored as ", type.storage(), ", but these are ",
+                codes.dtype(), "; pass the dtype that they were quantized to"});
+  }
+  const std::vector<int64_t> shape = UnpackedShape(codes.shape(), type.bits);
+  const Parameters parameters = Parameters::Given(context, type, shape, scale, zero_point);
+  const Input<uint8_t> input(codes);
+  const MutableTensor values = context.NewTensor(lazyplug::kFloat32, shape);
+  ForEachPiece(context, values.size(), [&](size_t begin, size_t count) {
+    uint8_t buffer[kPiece];
+    const uint8_t* piece = ReadCodes(input, type.bits, type.is_signed(), begin, count, buffer);
+    const float* scales = parameters.scale.data<float>();
+    const void* zeros = parameters.zero_point.data();
+    float* to = values.data<float>() + begin;
+    ForEachRun(begin, count, parameters.blocks.size, [=](size_t block, size_t done, size_t length) {
+      // Adding -0 changes no bit.
+      const int32_t zero = type.float_offset ? 8 : static_cast<const int32_t*>(zeros)[block];
+      const float offset = type.float_offset ? static_cast<const float*>(zeros)[block] : -0.0F;
+      if (type.is_signed()) {
+        DecodeAffine<int8_t>(piece + done, length, scales[block], zero, offset, to + done);
+      } else {
+        DecodeAffine<uint8_t>(piece + done, length, scales[block], zero, offset, to + done);
+      }
+    });
+  });
+  return values;
+}
+
+}  // namespace bundled::quantization

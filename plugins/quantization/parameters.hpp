@@ -1,0 +1,30 @@
+// The scale and zero point of each block.
+#pragma once
+
+#include "common/blocks.hpp"
+#include "common/pieces.hpp"
+#include "quantization/code_type.hpp"
+
+namespace bundled::quantization {
+
+// Contiguous tensors of its own, with one element per block.
+struct Parameters {
+  // Uninitialised.
+  Parameters(Context context, CodeType code_type, Blocks of);
+  // The caller's, for values of this shape. Zero points are checked against the type's range.
+  static Parameters Given(Context context, CodeType type, Shape values, const Tensor& scale,
+                          const Tensor& zero_point);
+
+  CodeType type;
+  Blocks blocks;
+  MutableTensor scale;
+  MutableTensor zero_point;
+};
+
+enum class Mapping { kSymmetric, kNoClipping, kAsymmetric };
+
+// Fills in `count` blocks from their extremes. A block that has no finite scale is refused as part of `name`.
+void ChooseParameters(const Parameters& parameters, Mapping mapping, float eps, const char* name,
+                      size_t first_block, size_t count, const float* least, const float* greatest);
+
+}  // namespace bundled::quantization
