@@ -15,6 +15,7 @@ function(lazyplug_add_bundled_plugin name)
   target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 endfunction()
 
+lazyplug_add_bundled_plugin(autoquant layer.cpp plugin.cpp search.cpp)
 lazyplug_add_bundled_plugin(float8 cast.cpp mx.cpp plugin.cpp scaling.cpp)
 lazyplug_add_bundled_plugin(kernel elements.cpp float_multiplier.cpp foreach.cpp int_multiplier.cpp matmul.cpp
                             plugin.cpp product.cpp right_matrix.cpp)

@@ -1,0 +1,63 @@
+// The candidates, and a linear layer made with one of them.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "common/kernel_imports.hpp"
+
+namespace bundled::autoquant {
+
+// The plugin's state. Each import loads its plugin at its first call.
+struct Imports {
+  explicit Imports(Context context)
+      : kernel(context),
+        prepare(context, "quantization.prepare"),
+        forward(context, "quantization.forward"),
+        quantize_float8(context, "float8.quantize") {}
+
+  KernelImports kernel;
+  lazyplug::Import<Handle(Tensor weight, OptionalTensor bias, std::string_view scheme, int64_t group_size)>
+      prepare;
+  lazyplug::Import<Tensor(Handle layer, Tensor x, Out out)> forward;
+  lazyplug::Import<std::tuple<Tensor, Tensor>(Tensor x, std::string_view format)> quantize_float8;
+};
+
+enum class Source { kKernel, kQuantization, kFloat8 };
+
+struct Candidate {
+  const char* name;
+  Source source;
+  const char* plugin;
+};
+
+inline constexpr std::array<Candidate, 5> kCandidates = {{
+    {"float32", Source::kKernel, "kernel"},
+    {"int8_weight_only", Source::kQuantization, "quantization"},
+    {"int8_dynamic", Source::kQuantization, "quantization"},
+    {"int4_weight_only", Source::kQuantization, "quantization"},
+    {"float8_weight_only", Source::kFloat8, "float8"},
+}};
+inline constexpr const Candidate& kUnquantized = kCandidates[0];
+
+const Candidate& FindCandidate(std::string_view name);
+
+// Copies share the weights.
+class Layer {
+ public:
+  // `bias` is from CopyBias.
+  Layer(Context context, const Candidate& candidate, const Tensor& weight, const OptionalTensor& bias,
+        int64_t group_size);
+
+  Tensor Apply(Context context, const Tensor& x, const Out& out) const;
+
+ private:
+  Source source_;
+  int64_t features_;
+  Handle weights_;
+  OptionalTensor bias_;
+  Tensor scales_;
+  OptionalTensor scale_row_;  // a view of scales_
+};
+
+}  // namespace bundled::autoquant
