@@ -10,12 +10,19 @@ include(cmake/AddPlugin.cmake)
 add_library(lazyplug STATIC)
 add_library(lazyplug::lazyplug ALIAS lazyplug)
 set_target_properties(lazyplug PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(lazyplug PRIVATE .)
-target_link_libraries(lazyplug PUBLIC lazyplug_plugin)
+target_include_directories(lazyplug PRIVATE . ${XXHASH_INCLUDE_DIR})
+target_link_libraries(lazyplug
+  PUBLIC lazyplug_plugin
+  PRIVATE absl::flat_hash_map absl::node_hash_map absl::inlined_vector tomlplusplus::tomlplusplus Threads::Threads
+          ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
 target_sources(lazyplug PRIVATE runtime/version.cpp)
-target_compile_definitions(lazyplug PRIVATE LAZYPLUG_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(lazyplug PRIVATE LAZYPLUG_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
 
+add_subdirectory(base)
 add_subdirectory(graph)
+add_subdirectory(manifest)
+add_subdirectory(catalog)
+add_subdirectory(loader)
 
 # The library with its private headers in sight, for plugcheck and the tests.
 add_library(lazyplug_internals INTERFACE)

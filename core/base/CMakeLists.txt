@@ -1,0 +1,1 @@
+target_sources(lazyplug PRIVATE file.cpp text.cpp)

@@ -1,0 +1,129 @@
+#include "catalog/catalog.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "catalog/index/bytes.hpp"
+#include "catalog/source.hpp"
+
+namespace lazyplug::catalog {
+namespace {
+
+// Empty, with errno set, if the path leads nowhere.
+std::string RealPath(const std::string& path) {
+  char resolved[PATH_MAX];
+  return realpath(path.c_str(), resolved) == nullptr ? "" : resolved;
+}
+
+bool SameFile(const Entry& a, const Entry& b) {
+  struct stat first{}, second{};
+  return stat(a.manifest.file.c_str(), &first) == 0 && stat(b.manifest.file.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+}  // namespace
+
+Catalog::Catalog(const std::vector<std::string>& directories, std::vector<Entry> preset, IndexUse index_use) {
+  if (!preset.empty()) sources_.push_back(SourceOfEntries(std::move(preset)));
+  for (const std::string& given : directories) {
+    // Resolved now, so that a later chdir or a retargeted link changes nothing.
+    std::string directory = RealPath(given);
+    int error = directory.empty() ? errno : 0;
+    if (error == 0 && std::ranges::count(directories_, directory) == 0) {
+      std::unique_ptr<Source> source = index_use == IndexUse::kTrust ? TrustIndex(directory) : nullptr;
+      if (!source) source = ListDirectory(directory, index_use == IndexUse::kCheck, error);
+      sources_.push_back(std::move(source));
+      directories_.push_back(std::move(directory));
+    }
+    if (error != 0) unlistable_.push_back({given, error});
+  }
+}
+
+Catalog::~Catalog() = default;
+
+const Entry* Catalog::Find(std::string_view name) const {
+  for (const auto& source : sources_) {
+    if (const Entry* entry = source->Find(name)) return entry;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> Catalog::Names() const {
+  std::vector<std::string> names;
+  for (const auto& source : sources_) std::ranges::move(source->Names(), std::back_inserter(names));
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::vector<const Entry*> Catalog::Entries() const {
+  std::vector<const Entry*> entries;
+  for (const std::string& name : Names()) {
+    if (const Entry* entry = Find(name)) entries.push_back(entry);
+  }
+  return entries;
+}
+
+const std::vector<const Entry*>& Catalog::Providers(std::string_view id) const {
+  return providers_.Get(id, [&] {
+    std::vector<std::pair<int64_t, const Entry*>> ranked;
+    for (const auto& source : sources_) {
+      for (const std::string& name : source->ProviderNames(id)) {
+        const Entry* entry = Find(name);
+        if (entry == nullptr || entry != source->Find(name) || entry->fatal() != nullptr) continue;
+        const auto provided = std::ranges::find(entry->manifest.provides, id, &Manifest::Provided::id);
+        if (provided != entry->manifest.provides.end()) ranked.emplace_back(provided->priority, entry);
+      }
+    }
+    std::ranges::sort(ranked, [](const auto& a, const auto& b) {
+      return a.first != b.first ? a.first > b.first : a.second->name() < b.second->name();
+    });
+    std::vector<const Entry*> providers;
+    providers.reserve(ranked.size());
+    for (const auto& [priority, entry] : ranked) providers.push_back(entry);
+    return providers;
+  });
+}
+
+std::vector<Catalog::Shadowed> Catalog::FindShadowed() const {
+  std::vector<Shadowed> shadowed;
+  for (size_t later = 1; later < sources_.size(); ++later) {
+    for (const std::string& name : sources_[later]->Names()) {
+      const Shadowed pair{sources_[later]->Find(name), Find(name)};
+      if (pair.hidden != nullptr && pair.hidden != pair.winner && !SameFile(*pair.hidden, *pair.winner)) {
+        shadowed.push_back(pair);
+      }
+    }
+  }
+  std::ranges::stable_sort(shadowed, [](auto a, auto b) { return a.hidden->name() < b.hidden->name(); });
+  return shadowed;
+}
+
+std::optional<base::Fault> CheckFresh(const Entry& entry) {
+  if (!entry.unchecked_hash) return std::nullopt;
+  const ManifestText content{base::File(entry.manifest.file)};
+  if (!content.refusal && HashBytes(content.text) == *entry.unchecked_hash) return std::nullopt;
+  return base::Fault{
+      ErrorCode::kStaleIndex,
+      content.refusal ? "its manifest is in the index, but " + content.refusal->message
+                      : "its manifest has changed since the directory was indexed",
+      "run `plugcheck index` on the directory and open a new registry, or don't set trust_index"};
+}
+
+std::string LibraryPath(const Entry& entry, const std::string& library) {
+  if (library.starts_with('/')) return library;
+  auto beside = [&](std::string_view file) {
+    return base::Cat(file.substr(0, file.rfind('/') + 1), library);
+  };
+  std::string path = beside(entry.manifest.file);
+  if (access(path.c_str(), F_OK) == 0) return path;
+  const std::string target = RealPath(entry.manifest.file);
+  return !target.empty() && access(beside(target).c_str(), F_OK) == 0 ? beside(target) : path;
+}
+
+}  // namespace lazyplug::catalog

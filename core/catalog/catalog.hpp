@@ -1,0 +1,64 @@
+// The manifests of some directories, as they were when it was made. Any thread may ask, with no lock.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fault.hpp"
+#include "catalog/entry.hpp"
+#include "catalog/memo.hpp"
+
+namespace lazyplug::catalog {
+
+class Source;
+
+enum class IndexUse : uint8_t { kIgnore, kCheck, kTrust };
+
+class Catalog {
+ public:
+  struct Unlistable {
+    std::string directory;
+    int error;  // an errno
+  };
+  struct Shadowed {
+    const Entry* hidden;
+    const Entry* winner;
+  };
+
+  // The first of a name wins, broken or not. `preset` comes before the directories: the host, the builtin
+  // plugins, files named one by one. Its names must differ.
+  Catalog(const std::vector<std::string>& directories, std::vector<Entry> preset, IndexUse index_use);
+  ~Catalog();
+
+  // Null if there is none. Entries live as long as the catalog.
+  const Entry* Find(std::string_view name) const;
+  // The winners, by name.
+  std::vector<std::string> Names() const;
+  std::vector<const Entry*> Entries() const;
+  // By falling priority, then by name. Broken manifests are left out.
+  const std::vector<const Entry*>& Providers(std::string_view id) const;
+  // By name. One file that is reached twice, through a link, does not count.
+  std::vector<Shadowed> FindShadowed() const;
+
+  // Absolute and free of symlinks, each once.
+  const std::vector<std::string>& directories() const { return directories_; }
+  const std::vector<Unlistable>& unlistable() const { return unlistable_; }
+
+ private:
+  std::vector<std::unique_ptr<Source>> sources_;
+  std::vector<std::string> directories_;
+  std::vector<Unlistable> unlistable_;
+  MemoTable<std::vector<const Entry*>> providers_;
+};
+
+// For an entry from a trusted index: what is wrong if its file no longer says the same.
+std::optional<base::Fault> CheckFresh(const Entry& entry);
+
+// The absolute path of one of the entry's libraries. If the manifest is a symlink and the library is not
+// beside the link, it is looked for beside the file itself.
+std::string LibraryPath(const Entry& entry, const std::string& library);
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,53 @@
+#include "catalog/entry.hpp"
+
+#include "base/text.hpp"
+#include "manifest/prescan.hpp"
+
+namespace lazyplug::catalog {
+
+ManifestText::ManifestText(const base::File& file) {
+  auto unreadable = [&](const std::string& why, const char* help) {
+    refusal = {manifest::Diagnostic::Kind::kUnreadable, {}, "cannot read the file: " + why, help};
+  };
+  if (!file.ok()) {
+    unreadable(file.WhyNot(), "make it a readable file, or remove it");
+  } else if (file.size() > manifest::kMaxManifestBytes) {
+    refusal = manifest::TooLarge(file.size());
+  } else {
+    text.resize(file.size());
+    if (!file.ReadAt(0, text.data(), text.size())) {
+      unreadable("it ended early", "replace manifests by renaming, not by writing in place");
+    }
+  }
+}
+
+Entry ParseEntry(const ManifestText& content, std::string path) {
+  std::string name = path.substr(path.rfind('/') + 1);
+  if (name.ends_with(kManifestSuffix)) name.resize(name.size() - kManifestSuffix.size());
+  if (!content.refusal) return {manifest::ReadManifest(content.text, name, std::move(path))};
+  Entry entry;
+  entry.manifest.name = std::move(name);
+  entry.manifest.file = std::move(path);
+  entry.diagnostics.push_back(*content.refusal);
+  return entry;
+}
+
+Entry ReadEntry(std::string path) {
+  const ManifestText content{base::File(path)};
+  return ParseEntry(content, std::move(path));
+}
+
+Entry HostEntry(std::string name, std::string version) {
+  Entry entry;
+  entry.manifest.name = std::move(name);
+  entry.manifest.version = std::move(version);
+  entry.manifest.file = "<host>";
+  entry.is_host = true;
+  return entry;
+}
+
+std::string Place(const Entry& entry, Position position) {
+  return position.line == 0 ? entry.manifest.file : base::Cat(entry.manifest.file, ":", position.line);
+}
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <lazyplug/plugin.h>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/file.hpp"
+#include "manifest/reader.hpp"
+
+namespace lazyplug::catalog {
+
+inline constexpr std::string_view kManifestSuffix = ".toml";
+
+// One plugin of a catalog, broken or not.
+struct Entry : manifest::Reading {
+  const lazyplug_plugin* (*builtin)() = nullptr;
+  bool is_host = false;
+  // From a trusted index: the hash that the file's content must have before its library may load.
+  std::optional<uint64_t> unchecked_hash;
+
+  const std::string& name() const { return manifest.name; }
+};
+
+// A manifest file's content, or the diagnostic that takes its place.
+struct ManifestText {
+  explicit ManifestText(const base::File& file);
+
+  std::string text;
+  std::optional<manifest::Diagnostic> refusal;
+};
+
+// `path` is absolute and ends in NAME.toml.
+Entry ParseEntry(const ManifestText& content, std::string path);
+Entry ReadEntry(std::string path);
+
+// The application, as a plugin that others may require.
+Entry HostEntry(std::string name, std::string version);
+
+// "file:line", or "file" with no position.
+std::string Place(const Entry& entry, Position position);
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,107 @@
+#include "catalog/index/keyed_file.hpp"
+
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+#include "catalog/index/bytes.hpp"
+
+namespace lazyplug::catalog {
+namespace {
+
+constexpr uint64_t kKeyedMagic = 0x67756c70797a616c;  // "lazyplug", on a little-endian machine
+
+template <class T>
+std::string_view BytesOf(const T& object) {
+  return {reinterpret_cast<const char*>(&object), sizeof object};
+}
+
+template <class T>
+T LoadFrom(std::string_view bytes) {
+  T object;
+  std::memcpy(&object, bytes.data(), sizeof object);
+  return object;
+}
+
+}  // namespace
+
+uint64_t KeyedFile::Header::Checksum() const {
+  return HashBytes(BytesOf(*this).substr(0, offsetof(Header, checksum)));
+}
+
+size_t KeyedFile::BucketOf(std::string_view key) const { return HashBytes(key) % header_.bucket_count; }
+
+std::string KeyedFile::Build(std::span<const std::pair<std::string, std::string>> pairs, uint64_t edition) {
+  KeyedFile shape;
+  Header& header = shape.header_;
+  header = {.magic = kKeyedMagic, .edition = edition, .bucket_count = 2 * pairs.size() + 1};
+  std::vector<ByteWriter> buckets(header.bucket_count);
+  for (const auto& [key, value] : pairs) {
+    ByteWriter& bucket = buckets[shape.BucketOf(key)];
+    bucket.String(key);
+    bucket.String(value);
+    header.salt = HashBytes(value, HashBytes(key, header.salt));
+  }
+
+  std::string offsets, body;
+  const size_t body_start = sizeof(Header) + (buckets.size() + 1) * sizeof(uint32_t);
+  for (size_t i = 0; i <= buckets.size(); ++i) {
+    offsets += BytesOf(static_cast<uint32_t>(body_start + body.size()));
+    if (i == buckets.size()) break;
+    body += BytesOf(HashBytes(buckets[i].bytes(), header.salt + i));
+    body += buckets[i].bytes();
+  }
+  header.size = body_start + body.size();
+  header.checksum = header.Checksum();
+  return std::string(BytesOf(header)) + offsets + body;
+}
+
+std::optional<KeyedFile> KeyedFile::Open(base::File file, uint64_t edition, bool whole) {
+  KeyedFile keyed;
+  Header& header = keyed.header_;
+  if (!file.ok() || file.size() > kMaxBytes || !file.ReadAt(0, &header, sizeof header) ||
+      header.magic != kKeyedMagic || header.edition != edition || header.checksum != header.Checksum() ||
+      header.size != file.size() || header.bucket_count == 0 || header.bucket_count > header.size) {
+    return std::nullopt;
+  }
+  if (!whole) {
+    keyed.file_.emplace(std::move(file));
+  } else {
+    keyed.whole_ = std::make_unique_for_overwrite<char[]>(header.size);
+    if (!file.ReadAt(0, keyed.whole_.get(), header.size)) return std::nullopt;
+  }
+  return keyed;
+}
+
+std::optional<std::string_view> KeyedFile::Read(uint64_t offset, uint64_t size, std::string& storage) const {
+  if (offset + size > header_.size) return std::nullopt;
+  if (whole_) return std::string_view(whole_.get() + offset, size);
+  storage.resize(size);
+  if (!file_->ReadAt(offset, storage.data(), size)) return std::nullopt;
+  return storage;
+}
+
+std::optional<std::string_view> KeyedFile::ReadBucket(size_t bucket, std::string& storage) const {
+  struct Bounds {
+    uint32_t begin;
+    uint32_t end;
+  };
+  std::optional<std::string_view> bytes =
+      Read(sizeof(Header) + bucket * sizeof(uint32_t), sizeof(Bounds), storage);
+  if (!bytes) return std::nullopt;
+  const auto [begin, end] = LoadFrom<Bounds>(*bytes);
+  if (end < begin + sizeof(uint64_t) || !(bytes = Read(begin, end - begin, storage))) return std::nullopt;
+  const std::string_view content = bytes->substr(sizeof(uint64_t));
+  if (LoadFrom<uint64_t>(*bytes) != HashBytes(content, header_.salt + bucket)) return std::nullopt;
+  return content;
+}
+
+std::optional<KeyedFile::Pair> KeyedFile::FindIn(std::string_view bucket, std::string_view key) {
+  for (ByteReader reader(bucket); !reader.rest().empty();) {
+    const Pair pair{reader.String(), reader.String()};
+    if (pair.key == key) return pair;
+  }
+  return std::nullopt;
+}
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,149 @@
+#include "catalog/resolver.hpp"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.hpp"
+#include "manifest/names.hpp"
+#include "manifest/version.hpp"
+
+namespace lazyplug::catalog {
+
+Resolver::Resolver(const Catalog& catalog, const std::vector<std::string>& disabled,
+                   const std::optional<std::vector<std::string>>& only)
+    : catalog_(catalog), disabled_(disabled.begin(), disabled.end()) {
+  if (only) AllowClosure(*only);
+}
+
+void Resolver::AllowClosure(const std::vector<std::string>& names) {
+  std::set<std::string, std::less<>> allowed(names.begin(), names.end());
+  std::vector<std::string> pending(allowed.begin(), allowed.end());
+  while (!pending.empty()) {
+    const Entry* entry = Enabled(pending.back()) ? catalog_.Find(pending.back()) : nullptr;
+    pending.pop_back();
+    if (entry == nullptr) continue;
+    for (const Dependency& dependency : entry->manifest.dependencies) {
+      if (!dependency.eager || dependency.optional) continue;
+      std::string needed = dependency.name;
+      if (manifest::NamesInterface(needed)) {
+        const std::vector<const Entry*> providers = Providers(*entry, dependency);
+        auto is_allowed = [&](const Entry* provider) { return allowed.contains(provider->name()); };
+        if (providers.empty() || std::ranges::any_of(providers, is_allowed)) continue;
+        needed = providers[0]->name();
+      }
+      if (allowed.insert(needed).second) pending.push_back(std::move(needed));
+    }
+  }
+  only_ = std::move(allowed);
+}
+
+bool Resolver::Enabled(std::string_view name) const {
+  return !disabled_.contains(name) && (!only_ || only_->contains(name));
+}
+
+bool Resolver::Serves(const Entry& provider, const Entry& from, const Dependency& dependency) const {
+  return &provider != &from && Enabled(provider.name()) &&
+         manifest::InRange(provider.manifest.version, dependency.range);
+}
+
+std::vector<const Entry*> Resolver::Providers(const Entry& from, const Dependency& dependency) const {
+  std::vector<const Entry*> providers = catalog_.Providers(dependency.name);
+  std::erase_if(providers, [&](const Entry* provider) { return !Serves(*provider, from, dependency); });
+  return providers;
+}
+
+Resolution Resolver::Resolve(const Entry& from, const Dependency& dependency) const {
+  if (manifest::NamesInterface(dependency.name)) {
+    ErrorCode why_not = ErrorCode::kNoProvider;
+    for (const Entry* provider : catalog_.Providers(dependency.name)) {
+      if (Serves(*provider, from, dependency)) return {provider};
+      if (provider != &from && Enabled(provider->name())) why_not = ErrorCode::kVersionConflict;
+    }
+    return {nullptr, why_not};
+  }
+  const Entry* target = catalog_.Find(dependency.name);
+  if (target == nullptr) return {nullptr, ErrorCode::kMissingDependency};
+  if (!Enabled(dependency.name)) return {nullptr, ErrorCode::kDisabled};
+  const bool broken = target->fatal() != nullptr;
+  if (broken && dependency.optional) return {nullptr, ErrorCode::kMissingDependency};
+  if (broken && target->manifest.version.empty()) return {target};
+  if (manifest::InRange(target->manifest.version, dependency.range)) return {target};
+  return {nullptr, ErrorCode::kVersionConflict};
+}
+
+base::Fault Resolver::Explain(const Entry& from, const Dependency& dependency, ErrorCode why_not) const {
+  const std::string& name = dependency.name;
+  const std::string edge =
+      base::Cat("'", from.name(), dependency.eager ? "' requires '" : "' uses '", name, "'");
+  if (why_not == ErrorCode::kDisabled) {
+    return {why_not, edge + ", which is disabled",
+            base::Cat("enable '", name, "' in the registry's options")};
+  }
+  if (why_not == ErrorCode::kNoProvider) {
+    return {why_not, edge + ", which no other plugin provides", "install a plugin that provides it"};
+  }
+  if (why_not == ErrorCode::kVersionConflict) {
+    const bool interface = manifest::NamesInterface(name);
+    const Entry* found = interface ? nullptr : catalog_.Find(name);
+    for (const Entry* provider : interface ? catalog_.Providers(name) : std::vector<const Entry*>()) {
+      if (found == nullptr && provider != &from && Enabled(provider->name())) found = provider;
+    }
+    const std::string& version = found->manifest.version;
+    const bool prerelease = !manifest::ParseVersion(version).value_or(manifest::Version()).prerelease.empty();
+    return {
+        why_not, base::Cat(edge, " ", dependency.range, ", but '", found->name(), "' is version ", version),
+        prerelease ? base::Cat("a pre-release fits only a range that names it, such as \">=", version, "\"")
+                   : "install a version in that range, or widen the range"};
+  }
+  if (catalog_.Find(name) != nullptr) {
+    return {why_not, edge + ", whose manifest is broken", "run plugcheck on its directory"};
+  }
+  return {why_not, edge + ", which is not installed",
+          base::Cat("put ", name, kManifestSuffix, " and its library in a search directory")};
+}
+
+EagerGraph::EagerGraph(const Resolver& resolver, std::span<const Entry* const> roots,
+                       const std::function<bool(const Entry&)>& stop_at) {
+  // Numbered as they are met, then renumbered by name.
+  absl::flat_hash_map<const Entry*, graph::Node> numbers(roots.size());
+  std::vector<const Entry*> met;
+  auto number = [&](const Entry* entry) {
+    const auto [found, fresh] = numbers.try_emplace(entry, static_cast<graph::Node>(met.size()));
+    if (fresh) met.push_back(entry);
+    return found->second;
+  };
+  for (const Entry* root : roots) number(root);
+  std::vector<std::pair<graph::Node, const Dependency*>> links;
+  std::vector<size_t> first_link;
+  for (size_t next = 0; next < met.size(); ++next) {
+    first_link.push_back(links.size());
+    const Entry& entry = *met[next];
+    if (stop_at && stop_at(entry)) continue;
+    for (const Dependency& dependency : entry.manifest.dependencies) {
+      const Entry* target = dependency.eager ? resolver.Resolve(entry, dependency).target : nullptr;
+      if (target != nullptr) links.emplace_back(number(target), &dependency);
+    }
+  }
+  first_link.push_back(links.size());
+
+  std::vector<graph::Node> by_name(met.size()), rank(met.size());
+  std::iota(by_name.begin(), by_name.end(), 0);
+  auto name_less = [&](graph::Node a, graph::Node b) { return met[a]->name() < met[b]->name(); };
+  if (!std::ranges::is_sorted(by_name, name_less)) std::ranges::sort(by_name, name_less);
+  for (graph::Node node = 0; node < met.size(); ++node) rank[by_name[node]] = node;
+
+  std::vector<graph::Edge> edges;
+  for (const graph::Node old : by_name) {
+    entries.push_back(met[old]);
+    for (size_t link = first_link[old]; link < first_link[old + 1]; ++link) {
+      edges.push_back({rank[old], rank[links[link].first]});
+      dependencies.push_back(links[link].second);
+    }
+  }
+  graph = graph::Digraph(entries.size(), std::move(edges));
+  components = graph::Components(graph);
+}
+
+}  // namespace lazyplug::catalog

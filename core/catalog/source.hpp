@@ -1,0 +1,33 @@
+// The manifests of one place. Any thread may ask.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/entry.hpp"
+
+namespace lazyplug::catalog {
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Null if there is no manifest of that name.
+  virtual const Entry* Find(std::string_view name) const = 0;
+  // In no order.
+  virtual std::vector<std::string> Names() const = 0;
+  virtual std::vector<std::string> ProviderNames(std::string_view id) const = 0;
+};
+
+std::unique_ptr<Source> SourceOfEntries(std::vector<Entry> entries);
+
+// Lists `directory` now. With `use_index`, files that the index knows are not parsed.
+// If it cannot be listed, `error` gets the errno and the source is empty.
+std::unique_ptr<Source> ListDirectory(const std::string& directory, bool use_index, int& error);
+
+// Answers from the index alone; null if `directory` has none that fits.
+std::unique_ptr<Source> TrustIndex(const std::string& directory);
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,92 @@
+// A source that reads from the index just what each question needs.
+#include <fcntl.h>
+
+#include "base/text.hpp"
+#include "catalog/index/record.hpp"
+#include "catalog/listing.hpp"
+#include "catalog/memo.hpp"
+#include "catalog/source.hpp"
+
+namespace lazyplug::catalog {
+namespace {
+
+class TrustedSource final : public Source {
+ public:
+  TrustedSource(std::string directory, KeyedFile index)
+      : directory_(std::move(directory)), index_(std::move(index)) {}
+
+  const Entry* Find(std::string_view name) const override {
+    const std::optional<const Entry*>& found = found_.Get(name, [&] { return Look(name); });
+    return found ? *found : Listed().Find(name);
+  }
+
+  std::vector<std::string> Names() const override {
+    std::vector<std::string> names;
+    std::string storage;
+    for (size_t number = 0; number < index_.bucket_count(); ++number) {
+      const std::optional<std::string_view> bucket = index_.ReadBucket(number, storage);
+      if (!bucket) return Listed().Names();
+      for (ByteReader reader(*bucket); !reader.rest().empty();) {
+        const std::string_view key = reader.String();
+        const Record record(reader.String());
+        if (!key.starts_with('/') && key.ends_with(kManifestSuffix) && record.is_manifest()) {
+          names.emplace_back(Listing::Stem(key));
+        }
+      }
+    }
+    return names;
+  }
+
+  std::vector<std::string> ProviderNames(std::string_view id) const override {
+    const std::string key = ProvidersKey(id);
+    std::string storage;
+    const std::optional<std::string_view> bucket = index_.ReadBucket(index_.BucketOf(key), storage);
+    if (!bucket) return Listed().ProviderNames(id);
+    std::vector<std::string> names;
+    if (const auto list = KeyedFile::FindIn(*bucket, key)) {
+      for (ByteReader reader(list->value); !reader.rest().empty();) names.emplace_back(reader.String());
+    }
+    return names;
+  }
+
+ private:
+  // Null if the index has no such manifest; nothing if that part of it is damaged.
+  std::optional<const Entry*> Look(std::string_view name) const {
+    const std::string key = base::Cat(name, kManifestSuffix);
+    std::string storage;
+    const std::optional<std::string_view> bucket = index_.ReadBucket(index_.BucketOf(key), storage);
+    if (!bucket) return std::nullopt;
+    const auto pair = KeyedFile::FindIn(*bucket, key);
+    const Record record = pair ? Record(pair->value) : Record();
+    if (!record.is_manifest()) return nullptr;
+    return &entries_.Get(name, [&] {
+      Entry entry = record.Decode(directory_, name);
+      entry.unchecked_hash = record.content_hash();
+      return entry;
+    });
+  }
+
+  // Where the index turns out to be damaged, the directory itself answers.
+  const Source& Listed() const {
+    return *listed_.Get([&] {
+      int unlistable = 0;
+      return ListDirectory(directory_, false, unlistable);
+    });
+  }
+
+  std::string directory_;
+  KeyedFile index_;
+  MemoTable<std::optional<const Entry*>> found_;
+  MemoTable<Entry> entries_;
+  Memo<std::unique_ptr<Source>> listed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> TrustIndex(const std::string& directory) {
+  std::optional<KeyedFile> index = OpenIndex(AT_FDCWD, base::Cat(directory, "/", kIndexFile).c_str(), false);
+  if (!index) return nullptr;
+  return std::make_unique<TrustedSource>(directory, *std::move(index));
+}
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,81 @@
+#include "catalog/verdicts.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "graph/cycle.hpp"
+
+namespace lazyplug::catalog {
+
+const Verdict& Verdicts::Of(const Entry& entry) {
+  if (const auto known = verdicts_.find(&entry); known != verdicts_.end()) return known->second;
+  if (std::ranges::none_of(entry.manifest.dependencies, &Dependency::eager)) {
+    return verdicts_[&entry] = {OwnObstacle(entry)};
+  }
+
+  const Entry* root = &entry;
+  const EagerGraph eager(resolver_, {&root, 1}, [&](const Entry& met) { return verdicts_.contains(&met); });
+  for (size_t component = 0; component < eager.components.size(); ++component) {
+    const Obstacle* cycle = eager.components.cyclic(component) ? CycleObstacle(eager, component) : nullptr;
+    for (const graph::Node node : eager.components.nodes(component)) {
+      const auto [slot, fresh] = verdicts_.try_emplace(eager.entries[node]);
+      if (!fresh) continue;
+      Verdict& verdict = slot->second;
+      verdict.obstacle = OwnObstacle(*eager.entries[node]);
+      if (verdict.obstacle == nullptr) verdict.obstacle = cycle;
+      for (const graph::EdgeIndex edge : eager.graph.out_edges(node)) {
+        const Entry* target = eager.entries[eager.graph.edge(edge).to];
+        verdict.required.push_back(target);
+        if (verdict.obstacle != nullptr) continue;
+        verdict.obstacle = verdicts_.at(target).obstacle;
+        if (verdict.obstacle != nullptr) verdict.blocked_by = target;
+      }
+    }
+  }
+  return verdicts_.at(&entry);
+}
+
+const Obstacle* Verdicts::OwnObstacle(const Entry& entry) {
+  auto obstacle = [&](Position position, base::Fault fault) {
+    return &obstacles_.emplace_back(Obstacle{&entry, position, std::move(fault)});
+  };
+  if (!resolver_.Enabled(entry.name())) {
+    return obstacle({}, {ErrorCode::kDisabled, "it is disabled", "enable it in the registry's options"});
+  }
+  if (const manifest::Diagnostic* fatal = entry.fatal()) {
+    const bool newer = fatal->kind == manifest::Diagnostic::Kind::kNewerFormat;
+    return obstacle(fatal->position, {newer ? ErrorCode::kNeedsNewerLazyplug : ErrorCode::kBadManifest,
+                                      fatal->message, fatal->help});
+  }
+  for (const Dependency& dependency : entry.manifest.dependencies) {
+    if (!dependency.eager || dependency.optional) continue;
+    const Resolution resolution = resolver_.Resolve(entry, dependency);
+    if (resolution.target == nullptr) {
+      return obstacle(dependency.position, resolver_.Explain(entry, dependency, resolution.why_not));
+    }
+  }
+  return nullptr;
+}
+
+const Obstacle* Verdicts::CycleObstacle(const EagerGraph& eager, size_t component) {
+  constexpr size_t kMostEdgesShown = 16;
+  const std::vector<graph::EdgeIndex> cycle = graph::ShortestCycle(eager.graph, eager.components, component);
+  std::vector<std::string> names;
+  std::string places;
+  for (const graph::EdgeIndex edge : cycle) {
+    const Entry& from = *eager.entries[eager.graph.edge(edge).from];
+    const Dependency& dependency = *eager.dependencies[edge];
+    names.push_back(from.name());
+    if (names.size() > kMostEdgesShown) continue;
+    places += base::Cat("\n    ", Place(from, dependency.position), ": ", from.name(), " requires ",
+                        dependency.name);
+  }
+  names.push_back(names[0]);
+  base::Fault fault{ErrorCode::kCycle,
+                    base::Cat("plugins require each other: ", base::JoinChain(names), places),
+                    "move one of these from [requires] to [uses]; plugcheck says which"};
+  return &obstacles_.emplace_back(Obstacle{eager.entries[eager.graph.edge(cycle[0]).from],
+                                           eager.dependencies[cycle[0]]->position, std::move(fault)});
+}
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,45 @@
+// Whether the manifests allow a plugin to load, worked out for just the plugins that are asked about.
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/fault.hpp"
+#include "catalog/resolver.hpp"
+
+namespace lazyplug::catalog {
+
+// One root cause. Many plugins may be ruled out by it.
+struct Obstacle {
+  const Entry* culprit;
+  Position position;
+  base::Fault fault;
+};
+
+struct Verdict {
+  const Obstacle* obstacle = nullptr;  // null if the plugin may load
+  const Entry* blocked_by = nullptr;   // what it requires on the way to the obstacle; null at the obstacle
+  std::vector<const Entry*> required;  // in the manifest's order
+};
+
+// Not thread-safe.
+class Verdicts {
+ public:
+  explicit Verdicts(const Resolver& resolver) : resolver_(resolver) {}
+
+  // Valid as long as this object. The first time, it takes time linear in what the plugin requires.
+  const Verdict& Of(const Entry& entry);
+
+ private:
+  const Obstacle* OwnObstacle(const Entry& entry);
+  const Obstacle* CycleObstacle(const EagerGraph& eager, size_t component);
+
+  const Resolver& resolver_;
+  absl::node_hash_map<const Entry*, Verdict> verdicts_;
+  std::deque<Obstacle> obstacles_;
+};
+
+}  // namespace lazyplug::catalog

@@ -1,0 +1,1 @@
+target_sources(lazyplug PRIVATE cpu.cpp elf.cpp library.cpp)

@@ -1,0 +1,20 @@
+// Which variant this CPU gets.
+#pragma once
+
+#include <lazyplug/manifest.hpp>
+#include <string_view>
+#include <vector>
+
+namespace lazyplug::loader {
+
+// The flags that a manifest may name, for every architecture, spelt as in /proc/cpuinfo.
+std::vector<std::string_view> KnownCpuFlags();
+
+// Whether the CPU and the OS support it, and LAZYPLUG_CPU_DISABLE does not list it. False for an unknown
+// flag.
+bool HasCpuFlag(std::string_view flag);
+
+// The first variant whose flags are all supported; null for the portable library.
+const Manifest::Variant* ChooseVariant(const Manifest& manifest);
+
+}  // namespace lazyplug::loader

@@ -1,0 +1,21 @@
+// From a path to a plugin's entry point.
+#pragma once
+
+#include <lazyplug/plugin.h>
+
+#include <string>
+#include <variant>
+
+#include "base/fault.hpp"
+
+namespace lazyplug::loader {
+
+inline constexpr char kEntrySymbol[] = "lazyplug_entry";
+
+using EntryPoint = const lazyplug_plugin* (*)();
+
+// Checks the file and maps it, for good. `path` is absolute. It runs the library's constructors, so the
+// caller must hold no lock. Any thread may call it; the runtime keeps fork away from it.
+std::variant<EntryPoint, base::Fault> LoadLibrary(const std::string& path);
+
+}  // namespace lazyplug::loader

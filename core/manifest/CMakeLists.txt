@@ -1,0 +1,2 @@
+target_sources(lazyplug PRIVATE literal.cpp names.cpp prescan.cpp reader.cpp signature.cpp types.cpp
+  version.cpp)

@@ -1,0 +1,50 @@
+#include "manifest/names.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace lazyplug::manifest {
+namespace {
+
+constexpr std::string_view kTooLong = "it is longer than 100 characters";
+static_assert(kMaxNameLength == 100);
+
+// Sorted. Plugins become Python modules, and their functions attributes.
+constexpr std::array<std::string_view, 35> kPythonKeywords = {
+    "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
+    "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
+    "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
+    "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"};
+
+}  // namespace
+
+std::string_view CheckIdentifier(std::string_view name) {
+  if (name.empty() || !IsLetter(name[0]) || !std::ranges::all_of(name, IsWordCharacter)) {
+    return "it must start with a letter and hold only ASCII letters, digits and underscores";
+  }
+  if (name.size() > kMaxNameLength) return kTooLong;
+  if (std::ranges::binary_search(kPythonKeywords, name)) return "it is a Python keyword";
+  return {};
+}
+
+std::string_view CheckPluginName(std::string_view name) {
+  auto allowed = [](char c) { return IsLower(c) || IsDigit(c) || c == '_'; };
+  if (name.empty() || !IsLower(name[0]) || !std::ranges::all_of(name, allowed)) {
+    return "it must start with a lower-case letter and hold only lower-case letters, digits and underscores";
+  }
+  return CheckIdentifier(name);
+}
+
+std::string_view CheckInterfaceId(std::string_view id) {
+  const size_t slash = std::min(id.find('/'), id.size());
+  const std::string_view name = id.substr(0, slash);
+  const std::string_view major = id.substr(std::min(slash + 1, id.size()));
+  auto allowed = [](char c) { return IsWordCharacter(c) || c == '.' || c == '-'; };
+  if (name.empty() || !IsLetter(name[0]) || !std::ranges::all_of(name, allowed) || major.empty() ||
+      !std::ranges::all_of(major, IsDigit) || (major[0] == '0' && major.size() > 1)) {
+    return "it must be a name, a slash and a major version, as in \"example.codec/1\"";
+  }
+  return id.size() > kMaxNameLength ? kTooLong : std::string_view();
+}
+
+}  // namespace lazyplug::manifest

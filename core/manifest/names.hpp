@@ -1,0 +1,26 @@
+// The spelling of names. Each check returns why a name is wrong, or nothing.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace lazyplug::manifest {
+
+inline constexpr size_t kMaxNameLength = 100;
+
+// [a-z][a-z0-9_]*, and no Python keyword.
+std::string_view CheckPluginName(std::string_view name);
+// A function's or a parameter's: [A-Za-z][A-Za-z0-9_]*, and no Python keyword.
+std::string_view CheckIdentifier(std::string_view name);
+// "example.codec/1": a name, a slash and a major version.
+std::string_view CheckInterfaceId(std::string_view id);
+
+// Whether a dependency's name means an interface rather than a plugin.
+inline bool NamesInterface(std::string_view name) { return name.find('/') != std::string_view::npos; }
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+inline bool IsLower(char c) { return c >= 'a' && c <= 'z'; }
+inline bool IsLetter(char c) { return IsLower(c) || (c >= 'A' && c <= 'Z'); }
+inline bool IsWordCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
+
+}  // namespace lazyplug::manifest

@@ -1,0 +1,24 @@
+// One pass over TOML text before toml++ sees it: toml++ recurses without a limit on dotted keys, and its
+// messages on wrong encodings don't name the cause.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "manifest/diagnostic.hpp"
+
+namespace lazyplug::manifest {
+
+inline constexpr size_t kMaxManifestBytes = size_t{1} << 20;
+inline constexpr size_t kMaxBracketDepth = 32;
+// In one header, or in one top-level key together with the keys inside its value that enclose each other.
+inline constexpr size_t kMaxKeyDots = 128;
+
+// The first reason not to parse this text, if any.
+std::optional<Diagnostic> Prescan(std::string_view text);
+
+// The finding for a file of `size` bytes, past kMaxManifestBytes.
+Diagnostic TooLarge(size_t size);
+
+}  // namespace lazyplug::manifest

@@ -1,0 +1,27 @@
+// Parses "(x: tensor, *, out: mut tensor | None = None) -> tensor".
+#pragma once
+
+#include <cstddef>
+#include <lazyplug/signature.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace lazyplug::manifest {
+
+inline constexpr size_t kMaxParameters = 64;
+inline constexpr int kMaxListDepth = 8;
+
+struct SignatureError {
+  size_t offset = 0;  // in bytes
+  std::string message;
+  std::string help;
+  bool unknown_type = false;  // perhaps one of a later version
+};
+
+// A manifest names every parameter. Libraries and callers need not.
+enum class Names : uint8_t { kRequired, kOptional };
+
+std::optional<Signature> ParseSignature(std::string_view text, Names names, SignatureError* error = nullptr);
+
+}  // namespace lazyplug::manifest

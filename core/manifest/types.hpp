@@ -1,0 +1,33 @@
+// Relations between types, and between signatures.
+#pragma once
+
+#include <lazyplug/literal.hpp>
+#include <lazyplug/signature.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace lazyplug::manifest {
+
+struct NamedDType {
+  std::string_view name;
+  DType dtype;
+};
+std::span<const NamedDType> KnownDTypes();
+
+constexpr uint32_t KindBit(uint32_t kind) { return 1U << kind; }
+// "str", "tensor".
+std::string_view KindName(uint32_t kind);
+// The kind of value that a literal becomes; a table has none, and gives one that no type allows.
+uint32_t KindOf(const Literal& literal);
+
+// Whether a parameter of that type takes the literal. An int will do for a float.
+bool Fits(const Literal& literal, const Type& type);
+
+// Why a caller who expects `expected` cannot call `actual`, or nothing.
+std::string CheckCallable(const Signature& actual, const Signature& expected);
+
+// Whether a library's signature, which may leave out names, defaults and dtypes, agrees with the manifest's.
+bool Agrees(const Signature& declared, const Signature& exported);
+
+}  // namespace lazyplug::manifest
