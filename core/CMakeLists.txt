@@ -15,7 +15,6 @@ target_link_libraries(lazyplug
   PUBLIC lazyplug_plugin
   PRIVATE absl::flat_hash_map absl::node_hash_map absl::inlined_vector tomlplusplus::tomlplusplus Threads::Threads
           ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
-target_sources(lazyplug PRIVATE runtime/version.cpp)
 target_compile_definitions(lazyplug PRIVATE LAZYPLUG_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
 
 add_subdirectory(base)
@@ -23,6 +22,8 @@ add_subdirectory(graph)
 add_subdirectory(manifest)
 add_subdirectory(catalog)
 add_subdirectory(loader)
+add_subdirectory(runtime)
+include(cmake/Install.cmake)
 
 # The library with its private headers in sight, for plugcheck and the tests.
 add_library(lazyplug_internals INTERFACE)

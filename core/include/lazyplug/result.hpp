@@ -35,6 +35,7 @@ enum class ErrorCode : lazyplug_status {
   kNoProvider = 26,
   kBadOption = 27,
   kStaleIndex = 28,
+  kShadowed = 29,
 
   // A library.
   kLibraryMissing = 40,

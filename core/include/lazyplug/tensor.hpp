@@ -3,6 +3,7 @@
 
 #include <lazyplug/plugin.h>
 
+#include <concepts>
 #include <lazyplug/detail/owner.hpp>
 #include <lazyplug/value.hpp>
 #include <span>
@@ -90,8 +91,9 @@ class Tensor {
   explicit operator bool() const noexcept { return value_.raw().kind == LAZYPLUG_TENSOR; }
 
   // Looks at the caller's memory, read-only if T is const. Strides count elements; none means row-major.
-  template <class T>
-  static Tensor View(T* data, DType dtype, std::vector<int64_t> shape, std::vector<int64_t> strides = {}) {
+  // The dtype is a template parameter only so that a shape in braces is never taken for one.
+  template <class T, std::same_as<DType> D>
+  static Tensor View(T* data, D dtype, std::vector<int64_t> shape, std::vector<int64_t> strides = {}) {
     auto* owner = new detail::Owned<detail::TensorLayout>(data, dtype, std::move(shape), std::move(strides),
                                                           std::is_const_v<T> ? LAZYPLUG_TENSOR_READ_ONLY : 0);
     Tensor view;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace lazyplug::runtime {
+
+// Those in LAZYPLUG_PATH, then the bundled directory if there is one: ../lib/lazyplug/plugins from the
+// program, or else where this library was configured to be installed.
+std::vector<std::string> DefaultDirectories();
+
+}  // namespace lazyplug::runtime

@@ -1,3 +1,0 @@
-namespace lazyplug {
-const char* LibraryVersion() { return LAZYPLUG_VERSION; }
-}  // namespace lazyplug
