@@ -7,11 +7,12 @@ from _frozen_importlib_external import PathFinder
 from ._importing import ModuleType, load
 from ._options import manifest_stems
 from ._registry import Registry
-from ._spelling import missing_attribute
+from ._spelling import hint, missing_attribute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from types import FrameType
     from typing import Any
 
     from typing_extensions import Unpack
@@ -98,6 +99,10 @@ class _Mount(Registry):
         return _find_mount, (self._name,)
 
 
+def _is_import(frame: "FrameType | None") -> bool:
+    return frame is not None and frame.f_code.co_name == "_find_and_load_unlocked"
+
+
 class _Importer:
     """The finder and loader of every mounted plugin."""
 
@@ -108,9 +113,16 @@ class _Importer:
             return None
         # The package's own modules win. A bare folder, which may well hold the plugin's files, does not.
         own = PathFinder.find_spec(name, path)
-        if (own is not None and own.origin is not None) or not mounted._has(plugin):
+        if own is not None and own.origin is not None:
             return None
-        return ModuleSpec(name, cls)  # type: ignore[arg-type]
+        if mounted._has(plugin):
+            return ModuleSpec(name, cls)  # type: ignore[arg-type]
+        # importlib.util.find_spec must get None. An import that is about to fail can say more.
+        if (ending := hint(plugin, mounted._candidates())) and _is_import(sys._getframe(1).f_back):
+            later: list[Any] = sys.meta_path[sys.meta_path.index(cls) + 1 :]  # type: ignore[arg-type]
+            if not any(hasattr(finder, "find_spec") and finder.find_spec(name, path) for finder in later):
+                raise ModuleNotFoundError(f"No module named {name!r}{ending}", name=name)
+        return None
 
     @staticmethod
     def create_module(spec: ModuleSpec) -> ModuleType:

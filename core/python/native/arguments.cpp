@@ -16,8 +16,10 @@ bool Converted(bool failed) {
   return false;
 }
 
-bool IsComplex(nb::handle object) {
-  return nb::getattr(nb::getattr(object, "dtype", nb::none()), "kind", nb::none()).equal(nb::str("c"));
+// NumPy's float() parses text, and drops an imaginary part.
+bool IsNumpyButNotReal(nb::handle object) {
+  return FactsOf(object).framework == Framework::kNumpy &&
+         nb::bool_(nb::str("cOSUmM").attr("__contains__")(object.attr("dtype").attr("kind")));
 }
 
 }  // namespace
@@ -43,8 +45,7 @@ bool ArgumentReader::ReadNumber(nb::handle object, const Type& type, const Place
     const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
     if (Converted(!integer)) return ReadInt(integer, type, place, value), true;
   }
-  // NumPy would drop an imaginary part.
-  if (!type.Allows(LAZYPLUG_FLOAT) || IsComplex(object)) return false;
+  if (!type.Allows(LAZYPLUG_FLOAT) || IsNumpyButNotReal(object)) return false;
   value.kind = LAZYPLUG_FLOAT;
   value.as.real = PyFloat_AsDouble(object.ptr());
   return Converted(value.as.real == -1 && PyErr_Occurred() != nullptr);

@@ -43,6 +43,7 @@ TypeFacts ExamineType(nb::handle type) {
   facts.numpy_bool = facts.numpy_scalar && IsKindOf(type, numpy, "bool_");
   if (facts.numpy_scalar || IsKindOf(type, numpy, "ndarray")) {
     facts.framework = Framework::kNumpy;
+    facts.masked = IsKindOf(type, LoadedModule(nb::str("numpy.ma")), "MaskedArray");
   } else if (IsKindOf(type, TorchModule(), "Tensor")) {
     facts.framework = Framework::kTorch;
     facts.exchange = ExchangeApiOf(type);

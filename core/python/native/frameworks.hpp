@@ -14,6 +14,7 @@ struct TypeFacts {
   Framework framework = Framework::kNone;
   bool numpy_scalar = false;
   bool numpy_bool = false;
+  bool masked = false;
   const dlpack::ExchangeApi* exchange = nullptr;
 };
 

@@ -82,6 +82,7 @@ const char* CodeName(ErrorCode code) {
     case ErrorCode::kNoProvider: return "no_provider";
     case ErrorCode::kBadOption: return "bad_option";
     case ErrorCode::kStaleIndex: return "stale_index";
+    case ErrorCode::kShadowed: return "shadowed";
     case ErrorCode::kLibraryMissing: return "library_missing";
     case ErrorCode::kLibraryDamaged: return "library_damaged";
     case ErrorCode::kWrongMachine: return "wrong_machine";

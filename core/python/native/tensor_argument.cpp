@@ -31,9 +31,10 @@ std::optional<uint8_t> DTypeCodeOf(std::string_view format) {
   const nb::object dtype = nb::getattr(object, "dtype", nb::none());
   const std::string name = dtype.is_none() ? "buffer format '" + std::string(format) + "'"
                                            : "dtype " + std::string(nb::str(dtype).c_str());
-  Raise(PyExc_TypeError,
-        place.ToString() + " has " + name + ", which no plugin can take" +
-            (name.starts_with("dtype float8") ? "; pass its codes, with .view('uint8')" : ""));
+  std::string message = place.ToString() + " has " + name + ", which no plugin can take";
+  if (name.starts_with("dtype float8")) message += "; pass its codes, with .view('uint8')";
+  if (name.starts_with("dtype torch.float8")) message += "; pass its codes, with .view(torch.uint8)";
+  Raise(PyExc_TypeError, message);
 }
 
 lazyplug_dtype DTypeOfBuffer(nb::handle object, const Py_buffer& buffer, const Place& place) {
@@ -178,6 +179,7 @@ lazyplug_tensor FromTorch(nb::handle object, const dlpack::ExchangeApi* api, boo
   } else {
     tensor = FromDlpack(nb::getattr(object, "__dlpack__"), writable, place, scratch);
   }
+  if (tensor.dtype.code > LAZYPLUG_DTYPE_BOOL) RefuseDType(object, "", place);
   if (tensor.dtype.code == LAZYPLUG_DTYPE_COMPLEX && Ask(object, is_conj)) {
     Raise(PyExc_ValueError, place.ToString() + " has its conjugate bit set; pass x.resolve_conj()");
   }
@@ -191,6 +193,9 @@ std::optional<lazyplug_tensor> FromAnyTensor(nb::handle object, const TypeFacts&
     return FromTorch(object, facts.exchange, writable, place, scratch);
   if (facts.framework == Framework::kNone && nb::isinstance<OwnedTensor>(object) && nb::inst_ready(object)) {
     return nb::inst_ptr<OwnedTensor>(object)->raw();
+  }
+  if (facts.masked) {
+    Raise(PyExc_TypeError, place.ToString() + " is a masked array, and plugins see no mask; pass x.filled()");
   }
   // A scalar's own buffer can be its bytes, whatever its dtype.
   if (facts.numpy_scalar && !writable) object = scratch.Keep(object.attr("__array__")());

@@ -97,6 +97,12 @@ nb::tuple ToTuple(std::span<const int64_t> numbers) {
   return nb::tuple(nb::cast(std::vector(numbers.begin(), numbers.end())));
 }
 
+nb::object Pickle(const OwnedTensor& self) {
+  return nb::make_tuple(nb::module_::import_("copyreg").attr("__newobj__"),
+                        nb::make_tuple(nb::type<OwnedTensor>()),
+                        nb::make_tuple(self.dtype().name(), ToTuple(self.shape()), ToBytes(self)));
+}
+
 void Unpickle(OwnedTensor& self, const nb::tuple& state) {
   std::string name;
   std::vector<int64_t> shape;
@@ -246,10 +252,7 @@ void BindTensor(nb::module_& module) {
       .def("__dlpack__", &ToDlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
            "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__", [](const OwnedTensor&) { return IntPair(LAZYPLUG_DEVICE_CPU, 0); })
-      .def("__getstate__",
-           [](const OwnedTensor& self) {
-             return nb::make_tuple(self.dtype().name(), ToTuple(self.shape()), ToBytes(self));
-           })
+      .def("__reduce__", &Pickle)
       .def("__setstate__", &Unpickle)
       .def("__repr__", [](const OwnedTensor& self) {
         return nb::str("<lazyplug.Tensor {} {}>").format(self.dtype().name(), ToTuple(self.shape()));
