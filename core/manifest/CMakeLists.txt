@@ -1,2 +1,2 @@
-target_sources(lazyplug PRIVATE literal.cpp names.cpp prescan.cpp reader.cpp signature.cpp types.cpp
-  version.cpp)
+target_sources(lazyplug PRIVATE fields.cpp literal.cpp names.cpp prescan.cpp reader.cpp schema.cpp signature.cpp
+  syntax_error.cpp types.cpp version.cpp)

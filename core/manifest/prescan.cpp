@@ -40,7 +40,8 @@ size_t SequenceLength(std::string_view text) {
 std::optional<Diagnostic> CheckEncoding(std::string_view text) {
   const bool half_zero = text.size() >= 4 && ((text[0] == 0 && text[2] == 0 && text[3] != 0) ||
                                               (text[1] == 0 && text[3] == 0 && text[0] != 0));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || half_zero) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+      text.starts_with(std::string_view("\0\0\xFE\xFF", 4)) || half_zero) {
     return Diagnostic{
         Diagnostic::Kind::kSyntax, {1, 1}, "the file is in UTF-16 or UTF-32", "save it as UTF-8"};
   }
@@ -88,6 +89,10 @@ Diagnostic StrayCharacter(std::string_view text, size_t at) {
   } else if (character == "\xC2\xA0") {
     found.message = "a non-breaking space stands outside a string";
     found.help = "replace it with an ordinary space";
+  } else if (character == kByteOrderMark || character == "\u200B") {
+    found.message = base::Cat("the invisible character ", character == kByteOrderMark ? "U+FEFF" : "U+200B",
+                              " stands outside a string");
+    found.help = "remove it";
   }
   return found;
 }
