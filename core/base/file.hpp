@@ -35,6 +35,7 @@ class File {
   // When not ok: "No such file or directory", "it is a FIFO, not a regular file".
   std::string WhyNot() const;
 
+  int descriptor() const { return descriptor_; }
   const struct stat& status() const { return status_; }
   uint64_t size() const { return static_cast<uint64_t>(status_.st_size); }
 

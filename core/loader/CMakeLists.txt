@@ -1,1 +1,1 @@
-target_sources(lazyplug PRIVATE cpu.cpp elf.cpp library.cpp)
+target_sources(lazyplug PRIVATE cpu.cpp elf.cpp elf_dynamic.cpp library.cpp)

@@ -100,6 +100,11 @@ bool HasCpuFlag(std::string_view flag) {
   });
 }
 
+bool IsForeignCpuFlag(std::string_view flag) {
+  auto native = [&](const CpuFlag& known) { return known.name == flag && known.supported != nullptr; };
+  return std::ranges::count(kCpuFlags, flag, &CpuFlag::name) > 0 && std::ranges::none_of(kCpuFlags, native);
+}
+
 const Manifest::Variant* ChooseVariant(const Manifest& manifest) {
   for (const Manifest::Variant& variant : manifest.variants) {
     if (std::ranges::all_of(variant.cpu, HasCpuFlag)) return &variant;

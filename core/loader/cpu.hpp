@@ -14,6 +14,9 @@ std::vector<std::string_view> KnownCpuFlags();
 // flag.
 bool HasCpuFlag(std::string_view flag);
 
+// Whether it is known, but only on another architecture. A build for this one leaves such variants out.
+bool IsForeignCpuFlag(std::string_view flag);
+
 // The first variant whose flags are all supported; null for the portable library.
 const Manifest::Variant* ChooseVariant(const Manifest& manifest);
 

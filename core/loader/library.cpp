@@ -64,14 +64,6 @@ std::optional<base::Fault> CheckExpansions(const std::string& path) {
   return std::nullopt;
 }
 
-std::string Demangle(const std::string& symbol) {
-  char* readable =
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
-  std::string name = readable == nullptr ? symbol : readable;
-  std::free(readable);
-  return name;
-}
-
 // `text` is dlerror's "OBJECT: COMPLAINT". In a translated locale it stays kLoadFailed, with the text.
 base::Fault ExplainRefusal(const std::string& path, const std::string& text) {
   constexpr std::string_view kUndefined = ": undefined symbol: ";
@@ -93,6 +85,14 @@ base::Fault ExplainRefusal(const std::string& path, const std::string& text) {
 }
 
 }  // namespace
+
+std::string Demangle(const std::string& symbol) {
+  char* readable =
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
+  std::string name = readable == nullptr ? symbol : readable;
+  std::free(readable);
+  return name;
+}
 
 std::variant<EntryPoint, base::Fault> LoadLibrary(const std::string& path) {
   {

@@ -18,4 +18,7 @@ using EntryPoint = const lazyplug_plugin* (*)();
 // caller must hold no lock. Any thread may call it; the runtime keeps fork away from it.
 std::variant<EntryPoint, base::Fault> LoadLibrary(const std::string& path);
 
+// A C++ symbol as its source spells it; any other as it is.
+std::string Demangle(const std::string& symbol);
+
 }  // namespace lazyplug::loader

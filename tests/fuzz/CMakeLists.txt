@@ -14,6 +14,10 @@ function(lazyplug_add_fuzzer name)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
+foreach(parser elf prescan signature version)
+  lazyplug_add_fuzzer(${parser})
+endforeach()
+
 if(LAZYPLUG_BUILD_TOOLS)
   lazyplug_add_fuzzer(importtime plugcheck_importtime)
 endif()
