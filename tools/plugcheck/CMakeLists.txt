@@ -21,5 +21,9 @@ add_subdirectory(report)
 
 # The commands.
 add_subdirectory(explore)
+add_subdirectory(manifests)
+add_subdirectory(binaries)
+add_subdirectory(check)
+add_subdirectory(scaffold)
 add_subdirectory(importtime)
 add_subdirectory(python)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace plugcheck {
 
 char32_t TakeCharacter(std::string_view& text) {
@@ -31,9 +33,7 @@ void AppendCharacter(std::string& text, char32_t character) {
 }
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) text.append(i == 0 ? "" : separator).append(parts[i]);
-  return text;
+  return lazyplug::base::Join(parts, separator);
 }
 
 std::string Enumerate(const std::vector<std::string>& items, std::size_t limit) {
@@ -52,6 +52,6 @@ std::string Count(std::size_t count, std::string_view noun, std::string_view plu
   return plural.empty() ? text.append(noun).append("s") : text.append(plural);
 }
 
-std::string Quoted(std::string_view text) { return std::string("'").append(text).append("'"); }
+std::string Quoted(std::string_view text) { return lazyplug::base::Quote(text); }
 
 }  // namespace plugcheck

@@ -1,7 +1,10 @@
 #include "plugcheck/cli/commands.hpp"
 
+#include "plugcheck/check/command.hpp"
 #include "plugcheck/explore/commands.hpp"
 #include "plugcheck/importtime/command.hpp"
+#include "plugcheck/manifests/commands.hpp"
+#include "plugcheck/scaffold/command.hpp"
 
 namespace plugcheck {
 namespace {
@@ -9,6 +12,7 @@ namespace {
 // What `graph` and `why` can read. The last one takes any path.
 Subjects MakeSubjects() {
   Subjects subjects;
+  subjects.push_back(MakeManifestSubject());
   return subjects;
 }
 
@@ -16,10 +20,14 @@ Subjects MakeSubjects() {
 
 std::vector<CommandEntry> MakeCommands() {
   std::vector<CommandEntry> commands;
+  commands.push_back({"check", "Check manifests, and on request their libraries", MakeCheckCommand()});
+  commands.push_back(
+      {"list", "List the plugins, what shadows what, and the variant for this CPU", MakeListCommand()});
   commands.push_back(
       {"graph", "Draw the dependency graph, or a part of it", MakeGraphCommand(MakeSubjects())});
   commands.push_back(
       {"why", "List every site through which A eagerly loads B", MakeWhyCommand(MakeSubjects())});
+  commands.push_back({"new", "Write a plugin to start from", MakeNewCommand()});
   commands.push_back({"importtime", "Explain a log of python -X importtime", MakeImporttimeCommand()});
   return commands;
 }

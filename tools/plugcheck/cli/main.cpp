@@ -1,5 +1,7 @@
 // The only file that includes CLI11, which is slow to compile.
 
+#include <unistd.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -8,8 +10,10 @@
 #include <charconv>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "plugcheck/base/escape.hpp"
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/terminal.hpp"
@@ -69,7 +73,20 @@ void AddOption(CLI::App& app, const Option& option) {
   }
 }
 
-int RunCommandLine(std::vector<std::string> arguments) {
+// A first argument that is no command is a path to check, unless it looks like a misspelt command.
+void InsertDefaultCommand(std::vector<std::string>& arguments, const std::vector<CommandEntry>& commands) {
+  const std::string& first = arguments.front();
+  std::vector<std::string_view> names = {"-h", "--help", "--version"};
+  for (const CommandEntry& entry : commands) names.push_back(entry.name);
+  if (std::ranges::count(names, first) > 0) return;
+  const std::string_view near = lazyplug::base::Nearest(first, names);
+  if (!near.empty() && ::access(first.c_str(), F_OK) != 0) {
+    throw Failure(Quoted(first) + " is neither a command nor a path; did you mean " + Quoted(near) + "?");
+  }
+  arguments.insert(arguments.begin(), "check");
+}
+
+int RunCommandLine(std::vector<std::string> arguments, const std::vector<CommandEntry>& commands) {
   CLI::App app("Finds cycles and eager chains in plugin manifests, binaries and Python packages.",
                "plugcheck");
   app.set_version_flag("--version", "plugcheck " PLUGCHECK_VERSION);
@@ -80,7 +97,6 @@ int RunCommandLine(std::vector<std::string> arguments) {
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
 
   std::string color = "auto";
-  const std::vector<CommandEntry> commands = MakeCommands();
   for (const CommandEntry& entry : commands) {
     Options options;
     entry.command->Declare(options);
@@ -96,10 +112,7 @@ int RunCommandLine(std::vector<std::string> arguments) {
     std::fputs(app.help().c_str(), stderr);
     return kExitFailure;
   }
-  const std::string first = arguments.front();
-  const bool named = std::ranges::find(commands, first, &CommandEntry::name) != commands.end();
-  if (!named && first != "-h" && first != "--help" && first != "--version")
-    arguments.insert(arguments.begin(), "check");
+  InsertDefaultCommand(arguments, commands);
   const std::string name = arguments.front();
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
@@ -117,11 +130,12 @@ int RunCommandLine(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    const int status = plugcheck::RunCommandLine({argv + 1, argv + argc});
+    const auto commands = plugcheck::MakeCommands();
+    const int status = plugcheck::RunCommandLine({argv + 1, argv + argc}, commands);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw plugcheck::Failure(std::string("cannot write to standard output: ") + std::strerror(errno));
     }
-    return status;
+    std::exit(status);  // without the time that freeing what the command holds would take
   } catch (const std::exception& error) {
     std::fflush(stdout);
     std::string_view rest = error.what();

@@ -4,6 +4,11 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "manifest/names.hpp"
+#include "manifest/prescan.hpp"
+#include "manifest/syntax_error.hpp"
+#include "manifest/version.hpp"
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/files.hpp"
 #include "plugcheck/base/location.hpp"
@@ -30,17 +35,30 @@ void ReadSeverities(const ConfigTable& table, Config& config) {
 
 Config::Host ReadHost(const ConfigTable& table) {
   table.AllowOnly({"name", "version", "interfaces"});
-  return {table.RequiredString("name"), table.RequiredString("version"), table.Strings("interfaces")};
+  Config::Host host{table.RequiredString("name"), table.RequiredString("version"),
+                    table.Strings("interfaces")};
+  const auto require = [&](const char* key, const std::string& value, std::string_view why_not) {
+    if (!why_not.empty()) table.Fail(key, Quoted(value) + " is not valid here: " + std::string(why_not));
+  };
+  std::string_view why_no_version;
+  lazyplug::manifest::ParseVersion(host.version, &why_no_version);
+  require("name", host.name, lazyplug::manifest::CheckPluginName(host.name));
+  require("version", host.version, why_no_version);
+  for (const std::string& id : host.interfaces)
+    require("interfaces", id, lazyplug::manifest::CheckInterfaceId(id));
+  return host;
 }
 
 Config ReadConfig(const ConfigTable& table, const fs::path& file) {
   if (table.Number("format").value_or(kConfigFormat) > kConfigFormat) {
     table.Fail("format", "this configuration needs a newer plugcheck");
   }
-  table.AllowOnly({"format", "exclude", "baseline", "severity", "budgets", "host"});
+  table.AllowOnly({"format", "exclude", "baseline", "plugin-paths", "severity", "budgets", "host"});
 
   Config config{.file = file, .exclude = table.Strings("exclude")};
   if (const auto baseline = table.String("baseline")) config.baseline = table.Resolve(*baseline);
+  for (const std::string& path : table.Strings("plugin-paths"))
+    config.plugin_paths.push_back(table.Resolve(path));
   if (const auto severities = table.Table("severity")) ReadSeverities(*severities, config);
   if (const auto budgets = table.Table("budgets")) {
     budgets->AllowOnly({"eager-depth", "eager-closure"});
@@ -51,19 +69,25 @@ Config ReadConfig(const ConfigTable& table, const fs::path& file) {
   return config;
 }
 
+toml::table ParseConfigText(const std::string& text, const fs::path& file) {
+  std::optional<lazyplug::manifest::Diagnostic> fault = lazyplug::manifest::Prescan(text);
+  try {
+    if (!fault) return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    const toml::source_position begin = error.source().begin;
+    fault = lazyplug::manifest::ExplainSyntaxError(text, {begin.line, begin.column}, error.description());
+  }
+  const Location place{file, fault->position.line, fault->position.column};
+  throw Failure(place.ToString() + ": " + fault->message + "; " + fault->help);
+}
+
 // Nothing, for a pyproject.toml without our table.
 std::optional<Config> ReadConfigFile(const fs::path& file) {
   const std::string text = ReadFile(file);
   const bool shared = file.filename() == "pyproject.toml";
   // Another tool's file is not ours to refuse.
   if (shared && text.find("plugcheck") == std::string::npos) return std::nullopt;
-  toml::table root;
-  try {
-    root = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    const Location place{file, error.source().begin.line, error.source().begin.column};
-    throw Failure(place.ToString() + ": " + std::string(error.description()));
-  }
+  const toml::table root = ParseConfigText(text, file);
   const ConfigTable top(root, file);
   if (!root["tool"]["plugcheck"]) return shared ? std::nullopt : std::optional(ReadConfig(top, file));
   return ReadConfig(*top.Table("tool")->Table("plugcheck"), file);
@@ -112,10 +136,10 @@ Config ConfigOptions::Load(const fs::path& checked_path) const {
 
 Rule RuleNamed(std::string_view name, const std::string& context) {
   if (const auto rule = Rule::Find(name)) return *rule;
-  std::vector<std::string> names;
-  for (const RuleInfo& info : kRules) names.emplace_back(info.name);
-  throw Failure(context + ": unknown rule " + Quoted(name) + "; the rules are " +
-                Enumerate(names, names.size()));
+  std::vector<std::string_view> names;
+  for (const RuleInfo& info : kRules) names.push_back(info.name);
+  throw Failure(context + ": unknown rule " + Quoted(name) + "; " +
+                lazyplug::base::Suggest(name, names, "a finding gives its rule in brackets"));
 }
 
 }  // namespace plugcheck

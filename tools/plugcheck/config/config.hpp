@@ -25,6 +25,7 @@ struct Config {
   std::filesystem::path file;  // empty when there is none
   std::vector<std::string> exclude;
   std::string baseline;
+  std::vector<std::string> plugin_paths;
   std::map<std::string_view, std::optional<Severity>> severities;  // by rule; no severity turns it off
   std::optional<std::uint32_t> max_eager_depth;
   std::optional<std::uint32_t> max_eager_closure;

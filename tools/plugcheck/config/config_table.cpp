@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/text.hpp"
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/location.hpp"
 #include "plugcheck/base/text.hpp"
@@ -12,8 +13,9 @@ namespace plugcheck {
 void ConfigTable::AllowOnly(const std::vector<std::string_view>& keys) const {
   for (const std::string& key : Keys()) {
     if (std::ranges::find(keys, key) != keys.end()) continue;
-    Fail(key, "unknown key " + Quoted(key) + "; the keys here are " +
-                  Enumerate({keys.begin(), keys.end()}, keys.size()));
+    Fail(key, "unknown key " + Quoted(key) + "; " +
+                  lazyplug::base::Suggest(
+                      key, keys, "the keys here are " + Enumerate({keys.begin(), keys.end()}, keys.size())));
   }
 }
 

@@ -25,12 +25,32 @@ inline constexpr RuleInfo kRules[] = {
     {"unreadable", Severity::kError, "A file cannot be read."},
 
     // Manifests.
+    {"no-manifest", Severity::kError, "A path that was named holds no manifest."},
     {"schema", Severity::kError, "A manifest has an unknown key, a missing key or a bad value."},
     {"cycle", Severity::kError, "Plugins load each other eagerly, so none of them can load."},
     {"uses-cycle", Severity::kNote, "Plugins use each other, which is legal."},
     {"missing-dependency", Severity::kError, "A plugin depends on one that is not there."},
     {"version-conflict", Severity::kError, "A dependency's version is outside the range asked for."},
     {"duplicate", Severity::kError, "A plugin is shadowed by another of the same name."},
+    {"no-provider", Severity::kError, "No plugin provides an interface that one depends on."},
+    {"eager-depth", Severity::kError, "A chain of eager edges is longer than its budget."},
+    {"eager-closure", Severity::kError, "Loading a plugin loads more others than its budget."},
+    {"unreachable-variant", Severity::kWarning, "No CPU would ever get a variant."},
+
+    // Libraries.
+    {"missing-library", Severity::kError, "A plugin's library, or a variant of it, does not exist."},
+    {"damaged-library", Severity::kError, "A library is damaged, or for another machine."},
+    {"missing-entry-point", Severity::kError, "A library does not export the entry point."},
+    {"unresolved-dependency", Severity::kError, "A library needs another that is missing or too old."},
+    {"undefined-symbol", Severity::kError, "A library needs a symbol that none of its libraries defines."},
+    {"hidden-edge", Severity::kError, "A plugin links the library of one that it does not require."},
+    {"stray-export", Severity::kWarning, "A library exports more than the entry point."},
+
+    // Loading.
+    {"manifest-mismatch", Severity::kError, "A library differs from its manifest."},
+    {"load-failed", Severity::kError, "A plugin fails to load."},
+    {"load-crash", Severity::kError, "A plugin ends the process as it loads or shuts down."},
+    {"load-timeout", Severity::kError, "A plugin hangs as it loads or shuts down."},
 
     // Python packages.
     {"import-cycle", Severity::kError, "Modules import each other."},

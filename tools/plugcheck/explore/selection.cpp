@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/text.hpp"
 #include "graph/reach.hpp"
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/text.hpp"
@@ -63,7 +64,11 @@ std::vector<Node> MatchNodes(const DependencyGraph& graph, const std::vector<std
     for (Node node = 0; node < graph.nodes.size(); ++node) {
       if (NameMatches(graph.nodes[node].name, pattern)) any = matched[node] = true;
     }
-    if (!any) throw Failure(option + ": there is no " + graph.noun + " " + Quoted(pattern));
+    if (any) continue;
+    std::vector<std::string_view> names;
+    for (const auto& node : graph.nodes) names.push_back(node.name);
+    throw Failure(option + ": there is no " + graph.noun + " " + Quoted(pattern) + "; " +
+                  lazyplug::base::Suggest(pattern, names, "'plugcheck graph' shows the names"));
   }
   std::vector<Node> nodes = AllNodes(graph);
   std::erase_if(nodes, [&](Node node) { return !matched[node]; });

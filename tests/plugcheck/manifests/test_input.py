@@ -1,0 +1,75 @@
+"""Manifests as people save and mistype them."""
+
+import pytest
+
+CLEAN = '[plugin]\nname = "a"\nversion = "1.2.3"\ndescription = "Größe 量子化 🙂"\n[uses]\nb = "^1"\n'
+SAME = {
+    "bom": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "no final newline": CLEAN.rstrip(),
+    "indented, with comments": "# é “x”\n" + CLEAN.replace("\n", " # it's [{.\n\t"),
+    "single quotes": CLEAN.replace('"', "'"),
+    "dotted keys": 'plugin.name = "a"\nplugin.version = "1.2.3"\nplugin.description = "Größe 量子化 🙂"\n'
+    'uses.b.version = "^1"\n',
+    "inline tables": 'plugin = {name = "a", version = "1.2.3", description = "Größe 量子化 🙂"}\n'
+    'uses = {b = {version = "^1"}}\n',
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_other_spellings_read_as_the_clean_one(project, form):
+    folder = "mes plugins é 漢"
+    project.write(f"{folder}/a.toml", SAME[form])
+    project.plugin("b", folder=folder)
+    assert project.findings(folder) == []
+    listed = project.json("list", folder)["plugins"][0]
+    assert (listed["version"], listed["description"], listed["file"]) == ("1.2.3", "Größe 量子化 🙂", f"{folder}/a.toml")
+    assert [(e["to"], e["kind"], e["detail"]) for e in project.json("graph", folder)["edges"]] == [("b", "lazy", "^1")]
+
+
+HEAD = '[plugin]\nname = "a"\nversion = "1.0.0"\n'
+MISTAKES = {
+    "utf-16": (HEAD.encode("utf-16"), "syntax", "UTF-16"),
+    "utf-16-be without a mark": (HEAD.encode("utf-16-be"), "syntax", "UTF-16"),
+    "utf-32-be": (("\ufeff" + HEAD).encode("utf-32-be"), "syntax", "UTF-32"),
+    "latin-1": ((HEAD + 'description = "café"').encode("latin-1"), "syntax", "Latin-1"),
+    "curly quotes": (HEAD.replace('"a"', "“a”"), "syntax", "curly quote"),
+    "a curly closing quote": (HEAD.replace('"a"', '"a”'), "syntax", "curly quote"),
+    "a non-breaking space": (HEAD.replace(" ", "\u00a0"), "syntax", "non-breaking space"),
+    "a second mark": ("\ufeff\ufeff" + HEAD, "syntax", "U+FEFF"),
+    "old Mac line ends": (HEAD.replace("\n", "\r"), "syntax", "carriage return"),
+    "a bare version": (HEAD.replace('"1.0.0"', "1.0.0"), "syntax", 'write version = "1.0.0"'),
+    "a bare word": (HEAD + "description = fast codecs # why", "syntax", 'write description = "fast codecs"'),
+    "a Python boolean": (HEAD + "[config]\nfast = True", "syntax", "write fast = true"),
+    "a colon": (HEAD.replace("name =", "name:"), "syntax", "with '='"),
+    "a backslash": (HEAD + 'description = "C:\\plugins"', "syntax", "single quotes"),
+    "an open string": (HEAD.replace('"a"', '"a'), "syntax", "no closing quote"),
+    "a bare interface id": (HEAD + "[provides.example.codec/1]", "syntax", "in quotes"),
+    "a key twice": (HEAD + 'name = "a"', "syntax", "keep one"),
+    "a merge conflict": (HEAD + "<<<<<<< HEAD\n", "syntax", "merge conflict"),
+    "a float for a version": (HEAD.replace('"1.0.0"', "1.0"), "schema", "must be a string, not a float"),
+    "a capital in the header": (HEAD.replace("plugin", "Plugin"), "schema", "did you mean 'plugin'?"),
+    "no header": (HEAD.replace("[plugin]\n", ""), "schema", "no [plugin] table"),
+    "a list of requirements": (HEAD + 'requires = ["b"]', "schema", "a table of its own"),
+    "too large": (HEAD + "#" * (1 << 20), "limit", "the limit is 1048576"),
+    "deep keys": (HEAD + "[metadata" + ".a" * 100_000 + "]", "limit", "128 dots"),
+    "deep arrays": (HEAD + "[metadata]\na = " + "[" * 100_000, "limit", "32 deep"),
+    "deep keys in deep tables": (HEAD + "[metadata]\na = " + ("{" + "a." * 100 + "a = ") * 30, "limit", "128 dots"),
+}
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_mistake_is_named(project, mistake):
+    content, rule, said = MISTAKES[mistake]
+    project.write("p/a.toml", content)
+    [finding] = project.findings()
+    assert finding["rule"] == rule
+    assert said in finding["message"] + finding["help"]
+    assert project.run("p").returncode == 1
+
+
+def test_dots_and_brackets_that_do_not_nest_meet_no_limit(project):
+    floats = ", ".join(["1.5"] * 1000)
+    keys = "".join(f"k{i}.x.y = [[1], {{a.b = 2}}]\n" for i in range(1000))
+    project.plugin("a", more=f"[metadata]\nf = [{floats}]\ns = '{'[.' * 1000}' # {'{.' * 1000}\n{keys}")
+    assert project.findings() == []

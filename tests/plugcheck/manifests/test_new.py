@@ -1,0 +1,44 @@
+import os
+import subprocess
+import sys
+
+import lazyplug
+import pytest
+
+
+@pytest.mark.parametrize(("name", "language"), [("limits", "c++"), ("test", "c")])
+def test_a_new_plugin_builds_passes_and_runs(project, name, language):
+    assert project.run("new", name, "--language", language).returncode == 0
+    assert project.findings(name) == []
+    for arguments in [["-S", ".", "-B", "build", f"-Dlazyplug_DIR={lazyplug.cmake_dir()}"], ["--build", "build"]]:
+        subprocess.run(["cmake", *arguments], cwd=project.root / name, check=True)
+    report = project.json(f"{name}/build/plugins", "--load")
+    assert (report["findings"], report["loads"][0]["status"]) == ([], "ok")
+    clamp = lazyplug.Registry([project.root / name / "build/plugins"]).module(name).clamp
+    assert (clamp(1.5), clamp(-3, low=-2), clamp(0.25)) == (1.0, -2.0, 0.25)
+    with pytest.raises(ValueError, match="low is above high"):
+        clamp(0, 2, 1)
+
+
+def test_a_new_wheel_adds_its_plugin_to_lazyplug_plugins(project):
+    project.run("new", "my_limits", "--wheel", "--language", "c", "--directory", "source")
+    assert project.findings("source") == []
+    install = ["install", "--no-build-isolation", "--no-deps", "--no-index", "--target", "site", "./source"]
+    option = f"--config-settings=cmake.define.lazyplug_DIR={lazyplug.cmake_dir()}"
+    subprocess.run([sys.executable, "-m", "pip", *install, option], cwd=project.root, check=True)
+    assert project.findings("site/lazyplug_plugins/my_limits", "--load") == []
+    code = "from lazyplug.plugins.my_limits import clamp; assert clamp(1.5) == 1"
+    path = os.environ["PYTHONPATH"] + os.pathsep + str(project.root / "site")
+    subprocess.run([sys.executable, "-c", code], env={**os.environ, "PYTHONPATH": path}, check=True)
+
+
+@pytest.mark.parametrize("name", ["My-Plugin", "class", "../up", "plugcheck"])
+def test_a_bad_name_writes_nothing(project, name):
+    assert "cannot name a plugin" in project.failure("new", name)
+    assert list(project.root.iterdir()) == []
+
+
+def test_nothing_is_overwritten(project):
+    readme = project.write("a/README.md", "mine")
+    assert "a/README.md exists already" in project.failure("new", "a")
+    assert (list(readme.parent.iterdir()), readme.read_text()) == ([readme], "mine")

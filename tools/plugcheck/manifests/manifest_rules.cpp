@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "loader/cpu.hpp"
+#include "plugcheck/manifests/rules.hpp"
+
+namespace plugcheck {
+namespace {
+
+using lazyplug::ErrorCode;
+using lazyplug::Manifest;
+using lazyplug::base::Cat;
+using lazyplug::base::Quote;
+
+Rule RuleOf(lazyplug::manifest::Diagnostic::Kind kind) {
+  using Kind = lazyplug::manifest::Diagnostic::Kind;
+  if (kind == Kind::kUnreadable) return "unreadable";
+  if (kind == Kind::kSyntax) return "syntax";
+  if (kind == Kind::kLimit) return "limit";
+  return "schema";
+}
+
+class ManifestChecker {
+ public:
+  ManifestChecker(const PluginSet& set, Reporter& reporter) : set_(set), reporter_(reporter) {}
+
+  void CheckAlone(const Plugin& plugin) {
+    for (const auto& diagnostic : plugin.diagnostics) {
+      reporter_.Add({RuleOf(diagnostic.kind), diagnostic.message, set_.Locate(plugin, diagnostic.position),
+                     diagnostic.help});
+    }
+    CheckVariants(plugin);
+  }
+
+  void CheckDependency(const Plugin& plugin, const Manifest::Dependency& dependency) {
+    const auto [target, why_not] = set_.resolver().Resolve(plugin, dependency);
+    if (target != nullptr || (dependency.optional && why_not != ErrorCode::kVersionConflict)) return;
+    lazyplug::base::Fault fault = set_.resolver().Explain(plugin, dependency, why_not);
+    const auto finding = [&](Rule rule, std::string help) {
+      return Finding{rule, std::move(fault.cause), set_.Locate(plugin, dependency.position), std::move(help)};
+    };
+    if (why_not == ErrorCode::kNoProvider) {
+      reporter_.Add(finding("no-provider",
+                            "add a plugin that provides it, or if the application does, list it "
+                            "under [host] in plugcheck.toml"));
+    } else if (why_not == ErrorCode::kVersionConflict) {
+      Finding conflict = finding("version-conflict", fault.remedy);
+      if (const Plugin* found = set_.catalog().Find(dependency.name)) {
+        conflict.steps.push_back({set_.Locate(*found, found->manifest.version_position),
+                                  Cat(found->name(), " is version ", found->manifest.version)});
+      }
+      if (dependency.optional) {
+        conflict.severity = Severity::kWarning;
+        conflict.message += ", so this optional dependency counts as absent";
+      }
+      reporter_.Add(std::move(conflict));
+    } else {
+      const std::string_view near = NearestPlugin(dependency.name);
+      reporter_.Add(finding("missing-dependency",
+                            !near.empty() && near != plugin.name()
+                                ? Cat("did you mean '", near, "'?")
+                                : Cat("add ", dependency.name,
+                                      ".toml, name its directory with --plugin-path, or mark it optional")));
+    }
+  }
+
+ private:
+  // The search for misspellings stops after this many comparisons in all, so that checking stays linear.
+  static constexpr std::size_t kMaxNameComparisons = 1'000'000;
+
+  std::string_view NearestPlugin(const std::string& name) {
+    if (names_.empty()) {
+      for (const Plugin* plugin : set_.plugins()) names_.push_back(plugin->name());
+    }
+    const auto [nearest, is_new] = nearest_.try_emplace(name);
+    if (is_new && nearest_.size() * names_.size() <= kMaxNameComparisons) {
+      nearest->second = lazyplug::base::Nearest(name, names_);
+    }
+    return nearest->second;
+  }
+
+  void CheckVariants(const Plugin& plugin) {
+    const auto& variants = plugin.manifest.variants;
+    for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
+      const auto report = [&](const std::string& cause, std::string help) {
+        reporter_.Add({"unreachable-variant", Cat("no CPU gets ", Quote(variant->library), ": ", cause),
+                       set_.Locate(plugin, variant->position), std::move(help)});
+      };
+      for (const std::string& flag : variant->cpu) {
+        if (std::ranges::binary_search(cpu_flags_, std::string_view(flag))) continue;
+        report(Cat(Quote(flag), " is not a CPU flag that lazyplug knows"),
+               lazyplug::base::Suggest(flag, cpu_flags_, "spell it as /proc/cpuinfo does"));
+      }
+      const auto needs_no_more = [&](const Manifest::Variant& earlier) {
+        return std::ranges::all_of(
+            earlier.cpu, [&](const auto& flag) { return std::ranges::count(variant->cpu, flag) > 0; });
+      };
+      if (const auto winner = std::find_if(variants.begin(), variant, needs_no_more); winner != variant) {
+        report(Cat(Quote(winner->library), " comes first and needs no other flag"),
+               "list the most demanding variant first");
+      }
+    }
+  }
+
+  static std::vector<std::string_view> SortedCpuFlags() {
+    std::vector<std::string_view> flags = lazyplug::loader::KnownCpuFlags();
+    std::ranges::sort(flags);
+    return flags;
+  }
+
+  const PluginSet& set_;
+  Reporter& reporter_;
+  const std::vector<std::string_view> cpu_flags_ = SortedCpuFlags();
+  std::vector<std::string_view> names_;
+  std::map<std::string, std::string_view> nearest_;
+};
+
+}  // namespace
+
+void CheckManifests(const PluginSet& set, Reporter& reporter) {
+  for (Finding& finding : set.EmptyPaths()) reporter.Add(std::move(finding));
+  ManifestChecker checker(set, reporter);
+  for (const Plugin* plugin : set.plugins()) {
+    if (!set.IsNamed(*plugin)) continue;
+    checker.CheckAlone(*plugin);
+    for (const auto& dependency : plugin->manifest.dependencies) checker.CheckDependency(*plugin, dependency);
+  }
+  for (const auto [hidden, winner] : set.shadowed()) {
+    checker.CheckAlone(*hidden);
+    reporter.Add({.rule = "duplicate",
+                  .message = Cat(Quote(hidden->name()), " is shadowed by ",
+                                 winner->is_host ? "the host" : "an earlier plugin", " of the same name"),
+                  .location = set.Locate(*hidden, hidden->manifest.name_position),
+                  .help = "remove or rename one of the two; the first in the search order wins",
+                  .steps = {{set.Locate(*winner, winner->manifest.name_position), "this one wins"}}});
+  }
+}
+
+}  // namespace plugcheck

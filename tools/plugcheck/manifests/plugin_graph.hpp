@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/components.hpp"
+#include "graph/digraph.hpp"
+#include "plugcheck/manifests/plugin_set.hpp"
+
+namespace plugcheck {
+
+struct PluginEdge {
+  enum class Kind { kRequires, kUses, kLinks };
+
+  const Plugin* from;
+  const Plugin* to;
+  Kind kind;
+  lazyplug::Position position;                                 // in the manifest of `from`
+  const lazyplug::Manifest::Dependency* dependency = nullptr;  // null for kLinks
+
+  // "a requires b", "a uses example.codec/1, which b provides", "a links b".
+  std::string Describe() const;
+};
+
+// The edges that the registry loads along, in the registry's own order.
+std::vector<PluginEdge> RequiresEdges(const PluginSet& set);
+// A plugin that uses an interface has an edge to each provider.
+std::vector<PluginEdge> UsesEdges(const PluginSet& set);
+
+// Node i is plugin i of the set, and edge i is `edges[i]`.
+struct PluginGraph {
+  PluginGraph(const PluginSet& set, std::vector<PluginEdge> plugin_edges);
+
+  std::vector<PluginEdge> edges;
+  lazyplug::graph::Digraph graph;
+  lazyplug::graph::Components components;
+};
+
+}  // namespace plugcheck

@@ -1,0 +1,24 @@
+// The rules that need only manifests. Each reports on the plugins that the user named.
+#pragma once
+
+#include <cstdint>
+
+#include "plugcheck/manifests/plugin_graph.hpp"
+#include "plugcheck/manifests/plugin_set.hpp"
+#include "plugcheck/report/reporter.hpp"
+
+namespace plugcheck {
+
+// Each manifest by itself, its dependencies, and what shadows it.
+void CheckManifests(const PluginSet& set, Reporter& reporter);
+
+// One finding for each tangle of eager edges, and a note for each that needs a `uses` edge.
+void CheckCycles(const PluginSet& set, const PluginGraph& eager, Reporter& reporter);
+
+// One finding for each plugin past the budget that no other named plugin loads eagerly.
+void CheckEagerDepth(const PluginSet& set, const PluginGraph& eager, std::uint32_t budget,
+                     Reporter& reporter);
+void CheckEagerClosure(const PluginSet& set, const PluginGraph& eager, std::uint32_t budget,
+                       Reporter& reporter);
+
+}  // namespace plugcheck
