@@ -6,6 +6,7 @@ from _frozen_importlib_external import PathFinder
 
 from ._importing import ModuleType, load
 from ._options import manifest_stems
+from ._proxy import HOOKS
 from ._registry import Registry
 from ._spelling import hint, missing_attribute
 
@@ -67,7 +68,8 @@ class _Mount(Registry):
 
     def _dir(self) -> list[str]:
         own = vars(self._package) if self._own_dir is None else self._own_dir()
-        return sorted({*own, *self._importable()} - {"__dir__", "__getattr__", "__reduce_ex__"})
+        attached = getattr(getattr(type(self._package), "__lazy_table__", None), "exports", ())
+        return sorted({*own, *attached, *self._importable()}.difference(HOOKS))
 
     def _reduce_package(self, protocol: int) -> "tuple[Any, ...]":
         return load, (self._name,)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from ._registry import Registry
 
-_HOOKS = ("__getattr__", "__dir__", "__reduce_ex__")
+HOOKS = ("__getattr__", "__dir__", "__reduce_ex__")
 
 
 class _TypeName(str):
@@ -55,7 +55,7 @@ class Home:
         raise missing_attribute(self.module.__name__, name, self.functions)
 
     def names(self) -> list[str]:
-        return [name for name in list(vars(self.module)) if name not in _HOOKS]
+        return [name for name in list(vars(self.module)) if name not in HOOKS]
 
     def on_call(self) -> None:
         # A __getattr__ doubles the cost of every attribute read. From here on, suggestions are Python's own.

@@ -1,6 +1,5 @@
 #include "log_queue.hpp"
 
-#include <deque>
 #include <memory>
 #include <optional>
 
@@ -11,7 +10,7 @@ struct LogEntry {
   std::optional<LogLevel> level;  // none in a sink's last entry, which carries its reference
   std::string plugin;
   std::string message;
-  LogEntry* older = nullptr;
+  LogEntry* next = nullptr;
 };
 
 namespace {
@@ -23,9 +22,20 @@ void QueueLogEntry(LogEntry fresh) {
   auto* entry = new LogEntry(std::move(fresh));
   LogEntry* older = queued_log_entries.load();
   do {
-    entry->older = older;
+    entry->next = older;
   } while (!queued_log_entries.compare_exchange_weak(older, entry));
   if (older == nullptr) Py_AddPendingCall([](void*) { return DeliverLogs(), 0; }, nullptr);
+}
+
+std::unique_ptr<LogEntry> TakeOldestEntry() {
+  static LogEntry* ready = nullptr;  // the oldest first; guarded by the GIL
+  if (ready == nullptr) {
+    for (LogEntry* entry = queued_log_entries.exchange(nullptr); entry != nullptr;) {
+      LogEntry* older = std::exchange(entry->next, ready);
+      ready = std::exchange(entry, older);
+    }
+  }
+  return std::unique_ptr<LogEntry>(ready == nullptr ? nullptr : std::exchange(ready, ready->next));
 }
 
 void Deliver(const LogEntry& entry) {
@@ -51,18 +61,11 @@ LogSink MakeLogSink(nb::handle callable) {
 }
 
 void DeliverLogs() {
-  // Guarded by the GIL, and shared so that the order holds when a callable lets another thread in.
-  static auto& ready = *new std::deque<std::unique_ptr<LogEntry>>;
-  const auto first_new = std::ssize(ready);
-  for (LogEntry* entry = queued_log_entries.exchange(nullptr); entry != nullptr; entry = entry->older) {
-    ready.emplace_back(entry);
-  }
-  std::reverse(ready.begin() + first_new, ready.end());
-  while (!ready.empty()) {
-    const std::unique_ptr<LogEntry> entry = std::move(ready.front());
-    ready.pop_front();
-    Deliver(*entry);
-  }
+  // A callable runs Python, which comes back here. Later messages must wait for it to finish.
+  thread_local bool delivering = false;
+  if (std::exchange(delivering, true)) return;
+  while (const std::unique_ptr<LogEntry> entry = TakeOldestEntry()) Deliver(*entry);
+  delivering = false;
 }
 
 void StopLogging() {

@@ -219,12 +219,29 @@ std::optional<lazyplug_tensor> FromAnyTensor(nb::handle object, const TypeFacts&
   return FromDlpack(method, writable, place, scratch);
 }
 
+// False for whatever else is wrong with a tensor, which the runtime reports.
+bool IsMerelyMisaligned(const lazyplug_tensor& tensor) {
+  const size_t alignment = tensor.dtype.bits / (tensor.dtype.code == LAZYPLUG_DTYPE_COMPLEX ? 16U : 8U);
+  const uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  return (address & (alignment - 1)) != 0 && alignment != 0 && tensor.device_type == LAZYPLUG_DEVICE_CPU &&
+         tensor.dtype.lanes == 1 && tensor.ndim <= PyBUF_MAX_NDIM &&
+         std::all_of(tensor.shape, tensor.shape + tensor.ndim, [](int64_t extent) { return extent > 0; });
+}
+
+[[gnu::cold]] lazyplug_tensor AlignedCopy(const lazyplug_tensor& tensor, Scratch& scratch) {
+  const OwnedTensor copy = CopyOf(OwnedTensor({LAZYPLUG_TENSOR, 0, {.tensor = &tensor}}));
+  scratch.Keep(nb::cast(copy));
+  return copy.raw();
+}
+
 }  // namespace
 
 const TensorArgument* ViewTensor(nb::handle object, const TypeFacts& facts, bool writable, const Place& place,
                                  Scratch& scratch) {
-  const std::optional<lazyplug_tensor> tensor = FromAnyTensor(object, facts, writable, place, scratch);
+  std::optional<lazyplug_tensor> tensor = FromAnyTensor(object, facts, writable, place, scratch);
   if (!tensor) return nullptr;
+  // Arrays that Dask or pickle rebuild inside a message lie wherever the message put them.
+  if (!writable && IsMerelyMisaligned(*tensor)) tensor = AlignedCopy(*tensor, scratch);
   return new (scratch.New<TensorArgument>()) TensorArgument{*tensor, object.ptr()};
 }
 

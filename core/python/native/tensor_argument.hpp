@@ -14,7 +14,7 @@ struct TensorArgument {
   PyObject* source;
 };
 
-// Never copies the elements. Null if the object is no kind of tensor. The caller keeps `object` alive.
+// Copies only misaligned input. Null if the object is no kind of tensor. The caller keeps `object` alive.
 const TensorArgument* ViewTensor(nb::handle object, const TypeFacts& facts, bool writable, const Place& place,
                                  Scratch& scratch);
 

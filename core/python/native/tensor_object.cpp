@@ -86,13 +86,6 @@ nb::object ToBytes(const OwnedTensor& tensor) {
   return bytes;
 }
 
-OwnedTensor CopyOf(const OwnedTensor& tensor) {
-  const size_t count = ByteCount(tensor.dtype(), tensor.shape());
-  OwnedTensor copy = CopiedTensor::Make(tensor.dtype(), tensor.shape(), count);
-  if (count != 0) Gather(tensor, 0, tensor.first(), copy.first());
-  return copy;
-}
-
 nb::tuple ToTuple(std::span<const int64_t> numbers) {
   return nb::tuple(nb::cast(std::vector(numbers.begin(), numbers.end())));
 }
@@ -228,6 +221,13 @@ dlpack::Versioned* OwnedTensor::Export() const {
   managed->version = {dlpack::kMajorVersion, 0};
   managed->flags = read_only() ? dlpack::kReadOnly : 0;
   return managed;
+}
+
+OwnedTensor CopyOf(const OwnedTensor& tensor) {
+  const size_t count = ByteCount(tensor.dtype(), tensor.shape());
+  OwnedTensor copy = CopiedTensor::Make(tensor.dtype(), tensor.shape(), count);
+  if (count != 0) Gather(tensor, 0, tensor.first(), copy.first());
+  return copy;
 }
 
 const char* BufferFormat(DType dtype) {

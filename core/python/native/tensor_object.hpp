@@ -37,6 +37,9 @@ class OwnedTensor {
   Value owner_;
 };
 
+// Row-major, writable and aligned.
+OwnedTensor CopyOf(const OwnedTensor& tensor);
+
 // As the struct module spells it; null if it has no such type.
 const char* BufferFormat(DType dtype);
 
