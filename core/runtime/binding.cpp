@@ -148,7 +148,7 @@ Result<const lazyplug_import*> Bind(Core& core, Slot* caller, std::string_view n
   const Result<Target*> found = TargetOf(core.SlotOf(**entry), name, name.substr(dot + 1));
   if (!found) return found.error();
   Target& target = **found;
-  if (!expected) return &ImportOf(target, caller, 0, false);
+  if (!expected) return &ImportOf(target, caller, target.signature.parameters.size(), caller == nullptr);
 
   if (std::optional<Error> error = CheckUsable(core, **entry, request)) return *std::move(error);
   manifest::SignatureError malformed;

@@ -41,7 +41,7 @@ struct lazyplug_import {
   lazyplug::runtime::Target* target = nullptr;
   lazyplug::runtime::Slot* caller = nullptr;  // null for the host
   size_t count = 0;
-  bool plain = false;  // the C++ types alone guarantee that the arguments are right
+  bool plain = false;  // the C++ types, or DynamicFunction, vouch for the arguments of a direct call
 };
 
 namespace lazyplug::runtime {

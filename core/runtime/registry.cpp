@@ -168,7 +168,12 @@ const Signature& DynamicFunction::signature() const noexcept { return bound_->ta
 
 Result<Value> DynamicFunction::operator()(std::span<const lazyplug_value> args) const {
   lazyplug_value result{};
-  const lazyplug_status status = runtime::Invoke(*bound_, args, &result);
+  auto is_fitting_number = [](const lazyplug_value& value, const Parameter& parameter) {
+    return value.kind < LAZYPLUG_STR && parameter.type.Allows(value.kind);
+  };
+  const lazyplug_status status = std::ranges::equal(args, signature().parameters, is_fitting_number)
+                                     ? detail::Call(*bound_, args.data(), &result)
+                                     : runtime::Invoke(*bound_, args, &result);
   if (status != LAZYPLUG_OK) return detail::TakeError(status, result);
   return Value::Adopt(result);
 }
