@@ -33,3 +33,20 @@ endforeach()
 foreach(folder bin lib)
   file(CREATE_LINK "${PROJECT_BINARY_DIR}/${folder}" "${stage}/_prefix/${folder}" SYMBOLIC)
 endforeach()
+
+if(TARGET plugcheck AND LAZYPLUG_BUILD_PLUGINS AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB manifests CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/manifests/*.toml")
+  list(TRANSFORM manifests REPLACE ".*/(.*)\\.toml$" "${stage}/plugins/\\1.pyi" OUTPUT_VARIABLE stubs)
+  # plugcheck leaves a stub alone if it is right, and Make would then run this for ever.
+  add_custom_command(OUTPUT ${stubs} DEPENDS plugcheck ${manifests} VERBATIM
+    COMMAND plugcheck stubs "${PROJECT_SOURCE_DIR}/manifests" --output "${stage}/plugins"
+    COMMAND "${CMAKE_COMMAND}" -E touch ${stubs})
+  add_custom_target(lazyplug_stubs ALL DEPENDS ${stubs})
+endif()
+
+# In a wheel the installation prefix is lazyplug/_prefix; see pyproject.toml.
+if(SKBUILD)
+  install(TARGETS lazyplug_python LIBRARY DESTINATION "${SKBUILD_PLATLIB_DIR}/lazyplug" COMPONENT python)
+  install(FILES ${stubs} DESTINATION "${SKBUILD_PLATLIB_DIR}/lazyplug/plugins" COMPONENT python)
+  install(TARGETS plugcheck RUNTIME DESTINATION bin COMPONENT python)
+endif()

@@ -5,6 +5,7 @@
 #include "plugcheck/importtime/command.hpp"
 #include "plugcheck/manifests/commands.hpp"
 #include "plugcheck/scaffold/command.hpp"
+#include "plugcheck/stubs/command.hpp"
 
 namespace plugcheck {
 namespace {
@@ -27,6 +28,7 @@ std::vector<CommandEntry> MakeCommands() {
       {"graph", "Draw the dependency graph, or a part of it", MakeGraphCommand(MakeSubjects())});
   commands.push_back(
       {"why", "List every site through which A eagerly loads B", MakeWhyCommand(MakeSubjects())});
+  commands.push_back({"stubs", "Write .pyi files for the plugins' Python modules", MakeStubsCommand()});
   commands.push_back({"new", "Write a plugin to start from", MakeNewCommand()});
   commands.push_back({"importtime", "Explain a log of python -X importtime", MakeImporttimeCommand()});
   return commands;

@@ -52,6 +52,9 @@ inline constexpr RuleInfo kRules[] = {
     {"load-crash", Severity::kError, "A plugin ends the process as it loads or shuts down."},
     {"load-timeout", Severity::kError, "A plugin hangs as it loads or shuts down."},
 
+    // Type stubs.
+    {"stale-stub", Severity::kError, "A .pyi file is missing, or does not match its manifest."},
+
     // Python packages.
     {"import-cycle", Severity::kError, "Modules import each other."},
     {"eager-import", Severity::kError, "A forbidden module is loaded at import time."},

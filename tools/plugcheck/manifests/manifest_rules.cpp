@@ -26,10 +26,7 @@ class ManifestChecker {
   ManifestChecker(const PluginSet& set, Reporter& reporter) : set_(set), reporter_(reporter) {}
 
   void CheckAlone(const Plugin& plugin) {
-    for (const auto& diagnostic : plugin.diagnostics) {
-      reporter_.Add({RuleOf(diagnostic.kind), diagnostic.message, set_.Locate(plugin, diagnostic.position),
-                     diagnostic.help});
-    }
+    for (const auto& diagnostic : plugin.diagnostics) reporter_.Add(FindingOf(set_, plugin, diagnostic));
     CheckVariants(plugin);
   }
 
@@ -117,6 +114,12 @@ class ManifestChecker {
 };
 
 }  // namespace
+
+Finding FindingOf(const PluginSet& set, const Plugin& plugin,
+                  const lazyplug::manifest::Diagnostic& diagnostic) {
+  return {RuleOf(diagnostic.kind), diagnostic.message, set.Locate(plugin, diagnostic.position),
+          diagnostic.help};
+}
 
 void CheckManifests(const PluginSet& set, Reporter& reporter) {
   for (Finding& finding : set.EmptyPaths()) reporter.Add(std::move(finding));

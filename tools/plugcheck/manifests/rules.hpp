@@ -9,6 +9,9 @@
 
 namespace plugcheck {
 
+Finding FindingOf(const PluginSet& set, const Plugin& plugin,
+                  const lazyplug::manifest::Diagnostic& diagnostic);
+
 // Each manifest by itself, its dependencies, and what shadows it.
 void CheckManifests(const PluginSet& set, Reporter& reporter);
 

@@ -1,0 +1,1 @@
+plugcheck_add_library(stubs SOURCES command.cpp stub.cpp LINK plugcheck_manifests)
