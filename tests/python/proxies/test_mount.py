@@ -45,7 +45,10 @@ def test_the_package_keeps_its_own_modules_and_getattr(script):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_mount_and_attach_share_a_package(script, order):
-    lines = ['lazyplug.mount(__name__, [os.environ["TEST_PLUGINS"]])', 'lazyplug.attach(__name__, {"plus": ".probe:add"})']
+    lines = [
+        'lazyplug.mount(__name__, [os.environ["TEST_PLUGINS"]])',
+        'lazyplug.attach(__name__, {"plus": ".probe:add"})',
+    ]
     script(
         """
         import mylib

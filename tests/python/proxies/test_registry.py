@@ -34,7 +34,11 @@ def test_an_unknown_plugin_suggests_a_known_one(registry):
 
 def test_options_reach_the_plugins(plugins):
     config = {"probe": {"greeting": "salut", "sizes": (3,)}}
-    assert lazyplug.Registry(plugins, config=config, threads=3).module("probe").settings() == ("salut", [3], 3)
+    assert lazyplug.Registry(plugins, config=config, threads=3).module("probe").settings() == (
+        "salut",
+        [3],
+        3,
+    )
     assert lazyplug.Registry([plugins], only=["tiny"]).names() == ["tiny"]
     assert lazyplug.Registry([]).names() == []
     without = lazyplug.Registry([plugins], disabled=["tiny"])
@@ -93,7 +97,9 @@ def test_paths_keep_their_meaning(copied_plugins, monkeypatch):
     registry = lazyplug.Registry([odd.name])
     monkeypatch.chdir("/")
     assert registry.module("probe").__file__ == str(odd / "probe.toml")
-    assert registry.module("probe").add(1) == pickle.loads(pickle.dumps(registry)).module("probe").add(1) == 11
+    assert (
+        registry.module("probe").add(1) == pickle.loads(pickle.dumps(registry)).module("probe").add(1) == 11
+    )
 
 
 def test_a_load_failure_names_its_cause_until_retry(copied_plugins):
@@ -105,8 +111,14 @@ def test_a_load_failure_names_its_cause_until_retry(copied_plugins):
         starts()
     assert not isinstance(caught.value, AttributeError) and caught.value.code == "library_missing"
     clone = pickle.loads(pickle.dumps(caught.value))
-    assert (type(clone), str(clone), clone.code) == (lazyplug.PluginError, str(caught.value), "library_missing")
-    assert registry.status("tiny").state == "failed" and registry.status("tiny").error.code == "library_missing"
+    assert (type(clone), str(clone), clone.code) == (
+        lazyplug.PluginError,
+        str(caught.value),
+        "library_missing",
+    )
+    assert (
+        registry.status("tiny").state == "failed" and registry.status("tiny").error.code == "library_missing"
+    )
     assert registry.module("probe").add(1) == 11
 
     aside.rename(library)
@@ -134,7 +146,10 @@ def test_a_broken_manifest_spoils_only_itself(copied_plugins):
 def test_the_load_report(registry, probe):
     probe.ask_tiny()
     report = registry.loads()
-    assert [(load.plugin, load.chain, load.ok) for load in report] == [("probe", (), True), ("tiny", ("probe",), True)]
+    assert [(load.plugin, load.chain, load.ok) for load in report] == [
+        ("probe", (), True),
+        ("tiny", ("probe",), True),
+    ]
     assert report[0].library.endswith("libprobe.so") and "probe.ask_tiny" in report[0].reason
     assert 0 < report[0].mapping_time <= report[0].cumulative_time < 60
     assert "probe" in str(report) and "tiny" in str(report)

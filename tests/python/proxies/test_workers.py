@@ -12,7 +12,9 @@ MOUNTED = {"mylib.py": "import os, lazyplug; registry = lazyplug.mount(__name__,
 
 
 def test_a_registry_pickles_by_its_options(plugins):
-    registry = lazyplug.Registry([plugins], config={"probe": {"greeting": "hi"}}, threads=2, disabled=["tiny"])
+    registry = lazyplug.Registry(
+        [plugins], config={"probe": {"greeting": "hi"}}, threads=2, disabled=["tiny"]
+    )
     probe = registry.module("probe")
     probe.add(1)
     assert copy.copy(registry) is copy.deepcopy(registry) is registry

@@ -56,7 +56,9 @@ def run(context: Context) -> list[Comparison]:
     ms, ns = _start_times(context), _call_times(context)
     return [
         Comparison("`import lazyplug`", ms["lazyplug"], "`import lazy_loader`", ms["lazy_loader"], "ms", 1),
-        Comparison("Import to first float8 result", ms["first_result"], "`import numpy`", ms["numpy"], "ms", 0.1),
+        Comparison(
+            "Import to first float8 result", ms["first_result"], "`import numpy`", ms["numpy"], "ms", 0.1
+        ),
         Comparison("Attribute read", ns["attribute"], "plain module", ns["plain_attribute"], "ns", 1.2),
         Comparison("Call with two ints", ns["ints"], "ctypes", ns["ctypes_ints"], "ns", 0.5),
         Comparison("Call with two floats", ns["floats"], "ctypes", ns["ctypes_floats"], "ns", 0.5),

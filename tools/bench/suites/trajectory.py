@@ -15,7 +15,12 @@ step is the median of the other 99. Each figure is the best of three processes."
 
 def run(context: Context) -> list[Comparison]:
     script = context.source_dir / "examples/trajectory/trajectory.py"
-    command = [str(context.python), str(script), str(context.build_dir / "examples/trajectory/plugins"), "--json"]
+    command = [
+        str(context.python),
+        str(script),
+        str(context.build_dir / "examples/trajectory/plugins"),
+        "--json",
+    ]
     environment = {**os.environ, "PYTHONPATH": str(context.build_dir / "python")}
     reports = [json.loads(subprocess.check_output(command, env=environment)) for _ in range(3)]
     ms = {key: min(report[key] for report in reports) for key in reports[0]}

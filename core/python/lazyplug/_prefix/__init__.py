@@ -5,7 +5,9 @@ import sys
 
 
 def _path(relative: str) -> str:
-    return os.path.realpath(os.path.join(os.path.dirname(__file__), relative))
+    # An editable install has two folders: this one, and that of the built files.
+    paths = [os.path.join(folder, relative) for folder in __path__]
+    return os.path.realpath(next(filter(os.path.exists, paths), paths[0]))
 
 
 def plugin_dir() -> str:
