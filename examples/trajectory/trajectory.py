@@ -8,10 +8,9 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import lazyplug
 import numpy as np
 from numpy.typing import NDArray
-
-import lazyplug
 
 Array = NDArray[np.float64]
 T = TypeVar("T")

@@ -2,11 +2,10 @@ import gc
 import subprocess
 import sys
 
+import lazyplug
 import numpy as np
 import pytest
 import torch
-
-import lazyplug
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 float16 bfloat16 float32 float64 complex64"
 BASE = torch.arange(24.0).reshape(4, 6)

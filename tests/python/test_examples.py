@@ -5,10 +5,9 @@ import shutil
 import subprocess
 import sys
 
+import lazyplug
 import numpy as np
 import pytest
-
-import lazyplug
 
 
 def run(*command, **options):

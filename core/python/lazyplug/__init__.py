@@ -1,5 +1,7 @@
 """Plugins and plain modules that load at their first use."""
 
+__version__ = "0.1.0"  # as in CMakeLists.txt
+
 # Each name is imported when first asked for, so that a program pays only for the parts it uses.
 _HOMES = {
     "CallRecord": "_reports",
@@ -32,10 +34,9 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> object:
     if name == "plugins":
         return __import__(name, globals(), None, ("__name__",), 1)
-    home = "_native" if name == "__version__" else _HOMES.get(name)
-    if home is None:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(__import__(home, globals(), None, (name,), 1), name)
+    value = globals()[name] = getattr(__import__(_HOMES[name], globals(), None, (name,), 1), name)
     return value
 
 

@@ -5,7 +5,7 @@ from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import PathFinder
 
 from ._importing import ModuleType, load
-from ._options import manifest_stems
+from ._options import manifest_stems, may_have
 from ._proxy import HOOKS
 from ._registry import Registry
 from ._spelling import hint, missing_attribute
@@ -47,7 +47,7 @@ class _Mount(Registry):
         """Also for one that is broken or disabled, so that importing it says why it cannot be had."""
         if not plugin.isidentifier() or plugin.startswith("_"):
             return False
-        if not self._opened and plugin not in manifest_stems(self._options):
+        if not self._opened and not may_have(self._options, plugin):
             return False
         return self._open().knows(plugin)
 
@@ -121,7 +121,7 @@ class _Importer:
             return ModuleSpec(name, cls)  # type: ignore[arg-type]
         # importlib.util.find_spec must get None. An import that is about to fail can say more.
         if (ending := hint(plugin, mounted._candidates())) and _is_import(sys._getframe(1).f_back):
-            later: list[Any] = sys.meta_path[sys.meta_path.index(cls) + 1 :]  # type: ignore[arg-type]
+            later: list[Any] = sys.meta_path[sys.meta_path.index(cls) + 1 :]
             if not any(hasattr(finder, "find_spec") and finder.find_spec(name, path) for finder in later):
                 raise ModuleNotFoundError(f"No module named {name!r}{ending}", name=name)
         return None

@@ -1,8 +1,6 @@
 from inspect import Signature
 from typing import Any, final
 
-__version__: str
-
 @final
 class Function:
     __name__: str

@@ -46,6 +46,8 @@ def check_names(names: "Iterable[str]", what: str) -> list[str]:
 
 def _check_paths(paths: "Paths") -> list[str]:
     several = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
+    if not hasattr(several, "__iter__"):
+        raise TypeError(f"paths must be a directory or a list of them, not {type(paths).__name__}")
     found = [os.fsdecode(path) for path in several]
     for path in found:
         if not path or "\0" in path:
@@ -113,6 +115,10 @@ def directories(options: "dict[str, Any]") -> list[str]:
 def manifest_stems(options: "dict[str, Any]") -> list[str]:
     """The names that a registry with these options could have."""
     return [name[:-5] for path in directories(options) for name in _list(path) if name.endswith(".toml")]
+
+
+def may_have(options: "dict[str, Any]", plugin: str) -> bool:
+    return any(os.path.lexists(os.path.join(path, f"{plugin}.toml")) for path in directories(options))
 
 
 def native_arguments(options: "dict[str, Any]") -> "tuple[Any, ...]":

@@ -28,8 +28,15 @@ def _distance(a: str, b: str) -> int:
 
 def hint(name: str, known: "Iterable[str]") -> str:
     """The end of a message that suggests the closest known name, or nothing."""
-    limit = min(3, max(1, len(name) // 3))
-    near = [(_distance(name.lower(), k), k) for k in known if k != name and abs(len(k) - len(name)) <= limit]
+    limit = min(3, len(name) // 3)
+    letters = set(name.lower())
+    near = [
+        (_distance(name.lower(), other.lower()), other)
+        for other in known
+        if other != name
+        and abs(len(other) - len(name)) <= limit
+        and len(letters - set(other.lower())) <= limit
+    ]
     distance, best = min(near, default=(limit + 1, ""))
     return f". Did you mean: {best!r}?" if distance <= limit else ""
 

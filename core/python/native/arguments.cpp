@@ -109,6 +109,8 @@ bool ArgumentReader::ReadByProtocol(nb::handle object, const Type& type, const P
     }
   }
   if (type.Allows(LAZYPLUG_BYTES) && PyObject_CheckBuffer(raw) != 0) {
+    if (facts.framework == Framework::kNumpy && nb::bool_(object.attr("dtype").attr("hasobject")))
+      return false;
     const Py_buffer* buffer = scratch_.Buffer(object, PyBUF_SIMPLE);
     if (buffer == nullptr) RaiseFromPending(PyExc_ValueError, place.ToString() + " cannot be read as bytes");
     value.kind = LAZYPLUG_BYTES;

@@ -8,8 +8,6 @@
 namespace lazyplug::python {
 namespace {
 
-constexpr size_t kMaxNumpyAxes = 32;
-
 nb::object NumpyModule() {
   static const nb::handle name = Interned("numpy");
   return LoadedModule(name);
@@ -91,7 +89,7 @@ nb::object ToNumpy(nb::handle tensor) {
   static const nb::handle ml_dtypes_name = Interned("ml_dtypes");
   const auto& owned = nb::cast<const OwnedTensor&>(tensor);
   const nb::object numpy = NumpyModule();
-  if (!numpy || owned.shape().size() > kMaxNumpyAxes) return {};
+  if (!numpy) return {};
   if (BufferFormat(owned.dtype()) != nullptr) {
     return Checked(PyObject_CallMethodOneArg(numpy.ptr(), asarray.ptr(), tensor.ptr()));
   }

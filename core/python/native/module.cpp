@@ -14,7 +14,6 @@ NB_MODULE(_native, module) {
   BindHandle(module);
   BindTensor(module);
   BindRegistry(module);
-  module.attr("__version__") = lazyplug::LibraryVersion();
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
     StopLogging();
     lazyplug::PrepareForExit();

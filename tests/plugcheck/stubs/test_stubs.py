@@ -6,9 +6,8 @@ import json
 import subprocess
 import sys
 
-import pytest
-
 import lazyplug
+import pytest
 
 HEAD = '[plugin]\nname = "{}"\nversion = "1.0.0"\n'
 AWKWARD = 'ends a string """ \\N{x} \t\r é\n\nimport os  # "'

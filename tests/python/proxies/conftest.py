@@ -4,9 +4,8 @@ import subprocess
 import sys
 import textwrap
 
-import pytest
-
 import lazyplug
+import pytest
 
 PRELUDE = """
 import os, sys, lazyplug

@@ -9,10 +9,9 @@ import pydoc
 import re
 import weakref
 
+import lazyplug
 import numpy as np
 import pytest
-
-import lazyplug
 
 
 def test_keywords_and_defaults(probe):
@@ -48,6 +47,7 @@ def test_keywords_and_defaults(probe):
         ("scale(1, negate=1)", TypeError, "argument 'negate' must be bool, not int"),
         ("echo_str(b'x')", TypeError, "must be str, not bytes"),
         ("echo_str('\\ud800')", ValueError, "argument 'text': 'utf-8' codec"),
+        ("echo_bytes(np.array([None]))", TypeError, "must be bytes, not numpy.ndarray"),
         ("echo_bytes('x')", TypeError, "must be bytes, not str"),
         ("echo_bytes(memoryview(b'abcd')[::2])", ValueError, "argument 'data' cannot be read as bytes"),
         ("echo_lists([[1], [2, 'x']])", TypeError, "argument 'rows'[1][1] must be int, not str"),

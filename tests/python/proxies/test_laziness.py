@@ -68,10 +68,10 @@ def test_probing_sys_modules_imports_nothing(script):
         def probe():
             for module in sys.modules.values():  # raises if the dict changes
                 if module.__name__.startswith("lazyplug"):
-                    for name in ("__wrapped__", "_version", "pytestmark", "float88", "encodee"):
+                    for name in ("__wrapped__", "__version_info__", "pytestmark", "float88", "encodee"):
                         assert not hasattr(module, name)
         probe()
-        assert lazyplug.loaded() == [] and "lazyplug._native" not in sys.modules
+        assert lazyplug.__version__ and lazyplug.loaded() == [] and "lazyplug._native" not in sys.modules
         import lazyplug.plugins.float8
         probe()
     """)

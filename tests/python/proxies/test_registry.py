@@ -7,9 +7,8 @@ import pydoc
 import sys
 import weakref
 
-import pytest
-
 import lazyplug
+import pytest
 
 
 def test_questions_load_nothing(registry, plugins):
@@ -61,6 +60,7 @@ def test_a_plugin_may_require_the_host(copied_plugins):
 @pytest.mark.parametrize(
     ("options", "kind", "message"),
     [
+        ({"paths": 3}, TypeError, "paths must be a directory or a list of them, not int"),
         ({"paths": [3]}, TypeError, "not int"),
         ({"paths": [""]}, ValueError, "not the name of a directory"),
         ({"paths": ["a\0b"]}, ValueError, "not the name of a directory"),

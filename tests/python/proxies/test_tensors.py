@@ -4,11 +4,10 @@ import ctypes
 import hashlib
 import pickle
 
+import lazyplug
 import ml_dtypes
 import numpy as np
 import pytest
-
-import lazyplug
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
 BASE = np.arange(24, dtype=np.float32).reshape(4, 6)
@@ -21,7 +20,7 @@ VIEWS = {
     "empty": BASE[:0],
     "empty columns": BASE[:, :0],
     "0-d": BASE[1, 2, ...],
-    "many axes": BASE.reshape((1,) * 30 + (4, 6)),
+    "many axes": BASE.reshape((1,) * 40 + (4, 6)),
 }
 
 

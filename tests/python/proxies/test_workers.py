@@ -3,10 +3,9 @@ import copy
 import os
 import pickle
 
+import lazyplug
 import numpy as np
 import pytest
-
-import lazyplug
 
 MOUNTED = {"mylib.py": "import os, lazyplug; registry = lazyplug.mount(__name__, os.environ['TEST_PLUGINS'])"}
 
@@ -75,7 +74,8 @@ def test_each_process_loads_only_what_it_calls(script, method):
                 assert (memoryview(values).tolist(), libraries) == ([1.0], ["float8"])
                 assert pool.apply(work, (via_module, mylib.tiny)) == (1, ["tiny"])
                 assert pool.apply(work, (own.module("probe").settings,)) == (("hi", [1, 2], 1), ["probe"])
-                assert raised(lazyplug.PluginError, "pool.apply(mylib.probe.fail, (1, b'no'))").code == "failed"
+                error = raised(lazyplug.PluginError, "pool.apply(mylib.probe.fail, (1, b'no'))")
+                assert error.code == "failed"
             assert mapped() == []
         """,
         MOUNTED,
@@ -106,7 +106,7 @@ def test_fork_waits_for_a_load_that_logs(script):
 def test_exit_with_daemon_threads_inside_calls(script):
     result = script("""
         import threading
-        registry = lazyplug.Registry([PLUGINS], log=lambda level, plugin, text: text == "stopped" and print(text))
+        registry = lazyplug.Registry([PLUGINS], log=lambda *message: "stopped" in message and print(message))
         probe = registry.module("probe")
         kept = probe.new_counter(), probe.iota(2), registry.module("tiny").starts()
         running = threading.Barrier(4)
@@ -144,7 +144,8 @@ def test_dask_workers_load_only_what_they_call(script):
             with cluster, distributed.Client(cluster, timeout=120) as client:
                 first, second = sorted(client.nthreads())
                 codes = client.submit(float8.encode, np.float32([1, -2]), workers=first)
-                assert client.submit(lambda c: float8.decode(c), codes, workers=first).result().tolist() == [1, -2]
+                values = client.submit(lambda c: float8.decode(c), codes, workers=first)
+                assert values.result().tolist() == [1, -2]
                 starts = [client.submit(own.starts, workers=second, pure=False) for _ in range(8)]
                 assert client.gather(starts) == [1] * 8
                 assert client.run(mapped) == {first: ["float8"], second: ["tiny"]} and mapped() == []

@@ -8,9 +8,9 @@ from harness import Comparison, Context
 
 TITLE = "The trajectory tutorial"
 METHOD = """\
-`examples/trajectory`: 100 steps on float64 matrices with B = d = 1000, on one thread. The plugin and NumPy take
-turns on the same random numbers, whose drawing is timed apart. The plugin's first call includes loading it. A
-step is the median of the other 99. Each figure is the best of three processes."""
+`examples/trajectory`: 100 steps on float64 matrices with B = d = 1000, on one thread. The plugin and NumPy
+take turns on the same random numbers, whose drawing is timed apart. The plugin's first call includes loading
+it. A step is the median of the other 99. Each figure is the best of three processes."""
 
 
 def run(context: Context) -> list[Comparison]:
