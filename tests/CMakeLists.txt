@@ -12,6 +12,7 @@ function(lazyplug_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+add_subdirectory(fixtures)
 add_subdirectory(core)
 add_subdirectory(fuzz)
 if(LAZYPLUG_BUILD_PLUGINS)

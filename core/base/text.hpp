@@ -52,6 +52,9 @@ std::string_view Nearest(std::string_view word, std::span<const std::string_view
 std::string Suggest(std::string_view word, std::span<const std::string_view> candidates,
                     std::string fallback);
 
+// The bytes of the first character of non-empty `text`; 0 if it is not well-formed UTF-8.
+size_t Utf8Length(std::string_view text);
+
 std::string ErrnoText(int number);
 
 // The non-empty parts of an environment variable. A set-uid program sees none.

@@ -22,21 +22,6 @@ Position PositionAt(std::string_view text, size_t offset) {
   return position;
 }
 
-// The length of the well-formed UTF-8 sequence at the start of `text`, which is not ASCII; else 0.
-size_t SequenceLength(std::string_view text) {
-  auto byte = [&](size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  const int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (byte(1) < low || byte(1) > high) return 0;
-  for (size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
-
 std::optional<Diagnostic> CheckEncoding(std::string_view text) {
   const bool half_zero = text.size() >= 4 && ((text[0] == 0 && text[2] == 0 && text[3] != 0) ||
                                               (text[1] == 0 && text[3] == 0 && text[0] != 0));
@@ -49,7 +34,7 @@ std::optional<Diagnostic> CheckEncoding(std::string_view text) {
   for (const char c : text) bits |= c;
   if ((bits & 0x80) == 0) return std::nullopt;
   for (size_t at = 0; at < text.size();) {
-    const size_t length = (text[at] & 0x80) == 0 ? 1 : SequenceLength(text.substr(at));
+    const size_t length = base::Utf8Length(text.substr(at));
     if (length == 0) {
       return Diagnostic{Diagnostic::Kind::kSyntax, PositionAt(text, at),
                         "the file is not in UTF-8; it may be in Latin-1 or Windows-1252", "save it as UTF-8"};
@@ -79,7 +64,7 @@ size_t SkipString(std::string_view text, size_t at) {
 
 // toml++ has undefined behaviour on some of these, and TOML 1.0 allows none outside strings and comments.
 Diagnostic StrayCharacter(std::string_view text, size_t at) {
-  const std::string_view character = text.substr(at, SequenceLength(text.substr(at)));
+  const std::string_view character = text.substr(at, base::Utf8Length(text.substr(at)));
   Diagnostic found{Diagnostic::Kind::kSyntax, PositionAt(text, at),
                    base::Cat("the character ", base::Quote(character), " stands outside a string"),
                    "remove it, or put the key or the value in quotes"};

@@ -45,16 +45,18 @@ std::string Tabulate(const std::vector<Row>& rows, bool text_last) {
   return text;
 }
 
-// Bytes of a path that are not ASCII go as they are: Perfetto accepts them.
 std::string JsonString(std::string_view text) {
   std::string quoted = "\"";
-  for (const char c : text) {
-    if (static_cast<unsigned char>(c) < 0x20) {
+  for (size_t length = 0; !text.empty(); text.remove_prefix(std::max<size_t>(length, 1))) {
+    const char c = text[0];
+    length = base::Utf8Length(text);
+    if (length == 0) {
+      quoted += "\\ufffd";
+    } else if (length == 1 && c < 0x20) {
       quoted += {'\\', 'u', '0', '0', "01"[c >> 4], "0123456789abcdef"[c & 15]};
-      continue;
+    } else {
+      quoted += base::Cat(c == '"' || c == '\\' ? "\\" : "", text.substr(0, length));
     }
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
   }
   return quoted + '"';
 }

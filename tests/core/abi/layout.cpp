@@ -1,0 +1,109 @@
+// Compiling this is the test. No offset may ever change; a size only if its struct starts with `size`.
+#include <dlpack/dlpack.h>
+#include <lazyplug/plugin.h>
+
+#include <cstddef>
+
+#define AT(type, member, offset) static_assert(offsetof(type, member) == (offset))
+#define LIKE_DLPACK(ours, theirs)                                               \
+  static_assert(offsetof(lazyplug_tensor, ours) == offsetof(DLTensor, theirs)); \
+  static_assert(sizeof(lazyplug_tensor{}.ours) == sizeof(DLTensor{}.theirs))
+
+LIKE_DLPACK(data, data);
+LIKE_DLPACK(device_type, device.device_type);
+LIKE_DLPACK(device_id, device.device_id);
+LIKE_DLPACK(ndim, ndim);
+LIKE_DLPACK(dtype.code, dtype.code);
+LIKE_DLPACK(dtype.bits, dtype.bits);
+LIKE_DLPACK(dtype.lanes, dtype.lanes);
+LIKE_DLPACK(shape, shape);
+LIKE_DLPACK(strides, strides);
+LIKE_DLPACK(byte_offset, byte_offset);
+AT(lazyplug_tensor, flags, sizeof(DLTensor));
+static_assert(int{LAZYPLUG_DEVICE_CPU} == kDLCPU && int{LAZYPLUG_DTYPE_INT} == kDLInt &&
+              int{LAZYPLUG_DTYPE_UINT} == kDLUInt && int{LAZYPLUG_DTYPE_FLOAT} == kDLFloat &&
+              int{LAZYPLUG_DTYPE_BFLOAT} == kDLBfloat && int{LAZYPLUG_DTYPE_COMPLEX} == kDLComplex);
+
+static_assert(LAZYPLUG_DTYPE_BOOL == 6 && LAZYPLUG_TENSOR_READ_ONLY == 1);
+static_assert(sizeof(lazyplug_status) == 4 && LAZYPLUG_OK == 0 && LAZYPLUG_FAILED == 1 &&
+              LAZYPLUG_INVALID_ARGUMENT == 2 && LAZYPLUG_WRONG_TYPE == 3 && LAZYPLUG_OUT_OF_MEMORY == 4);
+static_assert(LAZYPLUG_NONE == 0 && LAZYPLUG_BOOL == 1 && LAZYPLUG_INT == 2 && LAZYPLUG_FLOAT == 3 &&
+              LAZYPLUG_STR == 4 && LAZYPLUG_BYTES == 5 && LAZYPLUG_TENSOR == 6 && LAZYPLUG_HANDLE == 7 &&
+              LAZYPLUG_LIST == 8 && LAZYPLUG_TUPLE == 9);
+static_assert(LAZYPLUG_LOG_DEBUG == 0 && LAZYPLUG_LOG_INFO == 1 && LAZYPLUG_LOG_WARNING == 2 &&
+              LAZYPLUG_LOG_ERROR == 3);
+
+static_assert(sizeof(lazyplug_dtype) == 4);
+
+static_assert(sizeof(lazyplug_tensor) == 56);
+
+static_assert(sizeof(lazyplug_owner) == 16);
+AT(lazyplug_owner, retain, 0);
+AT(lazyplug_owner, release, 8);
+
+static_assert(sizeof(lazyplug_handle) == 16);
+AT(lazyplug_handle, type, 0);
+AT(lazyplug_handle, object, 8);
+
+static_assert(sizeof(lazyplug_value) == 32);
+AT(lazyplug_value, kind, 0);
+AT(lazyplug_value, reserved, 4);
+AT(lazyplug_value, as, 8);
+AT(lazyplug_value, size, 16);
+AT(lazyplug_value, owner, 24);
+
+static_assert(sizeof(lazyplug_provider) == 24);
+AT(lazyplug_provider, table, 0);
+AT(lazyplug_provider, state, 8);
+AT(lazyplug_provider, name, 16);
+
+static_assert(sizeof(lazyplug_handle_type) == 32);
+AT(lazyplug_handle_type, size, 0);
+AT(lazyplug_handle_type, name, 8);
+AT(lazyplug_handle_type, destroy, 16);
+AT(lazyplug_handle_type, call, 24);
+
+static_assert(sizeof(lazyplug_context) == 24);
+AT(lazyplug_context, size, 0);
+AT(lazyplug_context, host, 8);
+AT(lazyplug_context, state, 16);
+
+static_assert(sizeof(lazyplug_function) == 32);
+AT(lazyplug_function, size, 0);
+AT(lazyplug_function, name, 8);
+AT(lazyplug_function, signature, 16);
+AT(lazyplug_function, call, 24);
+
+static_assert(sizeof(lazyplug_interface) == 24);
+AT(lazyplug_interface, size, 0);
+AT(lazyplug_interface, id, 8);
+AT(lazyplug_interface, table, 16);
+
+static_assert(sizeof(lazyplug_plugin) == 72);
+AT(lazyplug_plugin, size, 0);
+AT(lazyplug_plugin, abi_version, 4);
+AT(lazyplug_plugin, name, 8);
+AT(lazyplug_plugin, version, 16);
+AT(lazyplug_plugin, functions, 24);
+AT(lazyplug_plugin, function_count, 32);
+AT(lazyplug_plugin, interfaces, 40);
+AT(lazyplug_plugin, interface_count, 48);
+AT(lazyplug_plugin, init, 56);
+AT(lazyplug_plugin, shutdown, 64);
+
+static_assert(sizeof(lazyplug_host) == 120);
+AT(lazyplug_host, size, 0);
+AT(lazyplug_host, fail, 8);
+AT(lazyplug_host, new_bytes, 16);
+AT(lazyplug_host, new_list, 24);
+AT(lazyplug_host, new_tensor, 32);
+AT(lazyplug_host, new_handle, 40);
+AT(lazyplug_host, available, 48);
+AT(lazyplug_host, bind, 56);
+AT(lazyplug_host, call, 64);
+AT(lazyplug_host, provider_name, 72);
+AT(lazyplug_host, load_provider, 80);
+AT(lazyplug_host, config, 88);
+AT(lazyplug_host, log, 96);
+AT(lazyplug_host, parallel_for, 104);
+AT(lazyplug_host, thread_count, 112);

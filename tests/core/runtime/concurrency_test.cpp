@@ -1,0 +1,292 @@
+// Races, the thread pool and fork. A hang shows as the test's time limit.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <latch>
+#include <random>
+#include <thread>
+
+#include "core/support/puppets.hpp"
+
+namespace lazyplug::test {
+namespace {
+
+using testing::ElementsAre;
+
+void OnThreads(int count, const std::function<void(int)>& body) {
+  std::latch start(count);
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    threads.emplace_back([&, i] {
+      start.arrive_and_wait();
+      body(i);
+    });
+  }
+}
+
+bool HoldsInChild(const std::function<bool()>& check) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(check() ? 0 : 1);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+class Races : public PuppetSandbox, public testing::WithParamInterface<int> {};
+
+TEST_P(Races, SixtyFourThreadsOverARandomGraph) {
+  constexpr int kPlugins = 40;
+  struct Node {
+    std::vector<int> required, used;
+    bool fails = false, loadable = true;
+    std::atomic<int> inits{0}, stops{0};
+  };
+  std::vector<Node> nodes(kPlugins);
+  std::mt19937 random(GetParam());
+  auto name = [](int i) { return "p" + std::to_string(i); };
+  for (int i = 0; i < kPlugins; ++i) {
+    Node& node = nodes[i];
+    std::string eager = "[requires]\n", lazy = "[uses]\n";
+    node.fails = random() % 12 == 0;
+    node.loadable = !node.fails;
+    for (int other = 0; other < kPlugins; ++other) {
+      if (other == i || random() % 12 != 0) continue;
+      const bool required = other < i && random() % 2 == 0;
+      (required ? node.required : node.used).push_back(other);
+      (required ? eager : lazy) += name(other) + " = '1'\n";
+      if (required && !nodes[other].loadable) node.loadable = false;
+    }
+    Puppet& puppet = Add(name(i), eager + lazy);
+    puppet.init = [&](Context context) {
+      ++node.inits;
+      std::this_thread::yield();
+      for (const int other : node.required) EXPECT_TRUE(Run(context, name(other), 0).ok());
+      if (node.fails) throw std::runtime_error("injected");
+    };
+    puppet.run = [&](Context context, int64_t depth) {
+      for (const int other : depth > 0 ? node.used : std::vector<int>()) {
+        EXPECT_EQ(Run(context, name(other), depth - 1).ok(), nodes[other].loadable);
+      }
+      return depth;
+    };
+    puppet.shutdown = [&](Context) {
+      ++node.stops;
+      for (const int other : node.required) EXPECT_EQ(nodes[other].stops, 0);
+    };
+  }
+
+  const Registry registry = Open();
+  OnThreads(64, [&](int thread) {
+    for (int step = 0; step < 5; ++step) {
+      const int i = (thread * 7 + step * 13) % kPlugins;
+      EXPECT_EQ(Run(registry, name(i), 2).ok(), nodes[i].loadable);
+      EXPECT_EQ(registry.Status(name(i))->state,
+                nodes[i].loadable ? PluginState::kLoaded : PluginState::kFailed);
+    }
+  });
+  registry.Close();
+  for (const Node& node : nodes) {
+    const bool reached = std::ranges::all_of(node.required, [&](int other) { return nodes[other].loadable; });
+    EXPECT_EQ(node.inits, reached ? 1 : 0);
+    EXPECT_EQ(node.stops, node.loadable ? 1 : 0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Races, testing::Range(1, 9));
+
+class Concurrency : public PuppetSandbox {
+ protected:
+  // Its `run(n)` sums 0 to n - 1 on the pool.
+  void AddSummer() {
+    Add("summer").run = [](Context context, int64_t count) {
+      std::atomic<int64_t> sum{0};
+      context.ParallelFor(count, 7, [&](size_t begin, size_t end) {
+        EXPECT_EQ(begin % 7, 0U);
+        const std::thread::id outer = std::this_thread::get_id();
+        context.ParallelFor(end - begin, 1, [&](size_t first, size_t last) {
+          for (size_t i = first; i < last; ++i) sum += static_cast<int64_t>(begin + i);
+          EXPECT_TRUE(end - begin == static_cast<size_t>(count) || std::this_thread::get_id() == outer);
+        });
+      });
+      return sum.load();
+    };
+  }
+  static int ThreadsOfPool() {
+    int count = 0;
+    for (const auto& task : fs::directory_iterator("/proc/self/task"))
+      count += Slurp(task.path() / "comm") == "lazyplug\n";
+    return count;
+  }
+};
+
+TEST_F(Concurrency, ASlowInitDelaysNoOtherPlugin) {
+  std::latch started(1), released(1);
+  Add("slow").init = [&](Context) {
+    started.count_down();
+    released.wait();
+  };
+  Add("quick");
+  const Registry registry = Open();
+  const std::jthread loader([&] { EXPECT_TRUE(Run(registry, "slow").ok()); });
+  started.wait();
+  EXPECT_EQ(Run(registry, "quick", 3).value(), 3);
+  EXPECT_EQ(registry.Status("slow")->state, PluginState::kLoading);
+  released.count_down();
+}
+
+TEST_F(Concurrency, CloseWaitsForRunningCalls) {
+  std::atomic<int> running{0}, calls{0};
+  Puppet& busy = Add("busy");
+  busy.run = [&](Context, int64_t) {
+    ++running, ++calls;
+    std::this_thread::yield();
+    return --running;
+  };
+  busy.shutdown = [&](Context) { Note("running: " + std::to_string(running)); };
+  for (int round = 0; round < 20; ++round) {
+    calls = 0;
+    const Registry registry = Open();
+    const auto run = registry.Function<int(int)>("busy.run").value();
+    OnThreads(6, [&](int thread) {
+      if (thread >= 2) {
+        while (run(0).ok()) continue;
+        return;
+      }
+      while (calls < 50) std::this_thread::yield();
+      registry.Close();
+      EXPECT_EQ(registry.Status("busy")->state, PluginState::kStopped);
+    });
+    EXPECT_THAT(TakeEvents(), ElementsAre("running: 0"));
+  }
+}
+
+TEST_F(Concurrency, HandlesAreDestroyedOnceWhenReleaseRacesClose) {
+  Install({"showcase"});
+  const Registry registry = Open();
+  const auto make = registry.Function<Handle(int)>("showcase.make_box").value();
+  std::vector<Handle> boxes(200);
+  for (Handle& box : boxes) box = make(1).value();
+  OnThreads(5, [&](int thread) {
+    if (thread == 4) return registry.Close();
+    for (size_t i = thread; i < boxes.size(); i += 4) boxes[i] = {};
+  });
+  const Names events = TakeEvents();
+  EXPECT_EQ(events.size(), 201U);
+  EXPECT_EQ(events.back(), "showcase: stopped");
+}
+
+TEST_F(Concurrency, ParallelForCoversEachIndexOnceFromManyCallers) {
+  AddSummer();
+  for (const unsigned threads : {1, 2, 5}) {
+    const Registry registry = Open({.threads = threads});
+    OnThreads(4, [&](int) {
+      for (const int64_t n : {0, 1, 7, 8, 1000, 4099})
+        EXPECT_EQ(Run(registry, "summer", n).value(), n * (n - 1) / 2);
+    });
+  }
+}
+
+TEST_F(Concurrency, ThreadsStartAtFirstUseAndAllTakePart) {
+  Add("meeting").run = [](Context context, int64_t meet) {
+    std::latch all(3);
+    if (meet != 0) context.ParallelFor(3, 1, [&](size_t, size_t) { all.arrive_and_wait(); });
+    return context.thread_count();
+  };
+  const ScopedVariable threads("LAZYPLUG_THREADS", "3");
+  const Registry registry = Open();
+  EXPECT_EQ(Run(registry, "meeting", 0).value(), 3);
+  EXPECT_EQ(ThreadsOfPool(), 0);
+  EXPECT_TRUE(Run(registry, "meeting", 1).ok());
+  EXPECT_EQ(ThreadsOfPool(), 2);
+}
+
+TEST_F(Concurrency, TheLowestRangesExceptionFailsTheCall) {
+  Add("thrower").run = [](Context context, int64_t) {
+    context.ParallelFor(100, 1, [](size_t begin, size_t end) {
+      if (end > 40) throw std::invalid_argument("element " + std::to_string(std::max<size_t>(begin, 40)));
+    });
+    return 0;
+  };
+  EXPECT_EQ(Failure(Run(Open({.threads = 4}), "thrower"), ErrorCode::kInvalidArgument),
+            "thrower.run: element 40");
+}
+
+TEST_F(Concurrency, ForkAfterParallelFor) {
+  AddSummer();
+  const Registry registry = Open({.threads = 3});
+  EXPECT_EQ(Run(registry, "summer", 100).value(), 4950);
+  EXPECT_TRUE(HoldsInChild([&] {
+#ifndef __SANITIZE_THREAD__  // it takes a new thread on a dead one's stack for that thread
+    if (Run(registry, "summer", 1000).value() != 499500) return false;
+#endif
+    registry.Close();
+    return true;
+  }));
+  EXPECT_EQ(Run(registry, "summer", 100).value(), 4950);
+}
+
+TEST_F(Concurrency, ForkWaitsForALoad) {
+  std::latch started(1);
+  Add("slow").init = [&](Context) {
+    started.count_down();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
+  Add("other");
+  const Registry registry = Open();
+  const std::jthread loader([&] { EXPECT_TRUE(Run(registry, "slow").ok()); });
+  started.wait();
+  EXPECT_TRUE(HoldsInChild([&] {
+    const bool works =
+        registry.Loaded() == Names{"slow"} && Run(registry, "slow").ok() && Run(registry, "other").ok();
+    registry.Close();
+    return works;
+  }));
+}
+
+TEST_F(Concurrency, ForkAmidManyLoads) {
+  constexpr int kPlugins = 60;
+  Names names;
+  for (int i = 0; i < kPlugins; ++i) names.push_back(Add("p" + std::to_string(i)).name);
+  const Registry registry = Open();
+  const std::jthread loader([&] {
+    for (const std::string& name : names) EXPECT_TRUE(registry.Preload({name}).ok());
+  });
+  for (int i = 0; i < 10; ++i) EXPECT_TRUE(HoldsInChild([&] { return registry.Preload(names).ok(); }));
+}
+
+TEST_F(Concurrency, TwoInitsMayForkAtOnce) {
+  std::latch both(2);
+  for (const char* name : {"p0", "p1"}) {
+    Add(name).init = [&](Context) {
+      both.arrive_and_wait();
+      EXPECT_TRUE(HoldsInChild([] { return true; }));
+    };
+  }
+  const Registry registry = Open();
+  OnThreads(2, [&](int i) { EXPECT_TRUE(Run(registry, "p" + std::to_string(i)).ok()); });
+}
+
+TEST_F(Concurrency, ALoadThatForkCutOffCanBeRetriedInTheChild) {
+  std::latch started(1), released(1);
+  std::atomic<bool> first{true};
+  Add("stuck").init = [&](Context) {
+    if (!first.exchange(false)) return;
+    started.count_down();
+    released.wait();
+  };
+  const Registry registry = Open();
+  const std::jthread loader([&] { EXPECT_TRUE(Run(registry, "stuck").ok()); });
+  started.wait();
+  EXPECT_TRUE(HoldsInChild([&] {
+    return Run(registry, "stuck").error().message.find("forked") != std::string::npos &&
+           registry.Retry("stuck").ok();
+  }));
+  released.count_down();
+}
+
+}  // namespace
+}  // namespace lazyplug::test
