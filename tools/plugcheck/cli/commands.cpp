@@ -4,6 +4,7 @@
 #include "plugcheck/explore/commands.hpp"
 #include "plugcheck/importtime/command.hpp"
 #include "plugcheck/manifests/commands.hpp"
+#include "plugcheck/python/commands/commands.hpp"
 #include "plugcheck/scaffold/command.hpp"
 #include "plugcheck/stubs/command.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 // What `graph` and `why` can read. The last one takes any path.
 Subjects MakeSubjects() {
   Subjects subjects;
+  subjects.push_back(python::MakePackageSubject());
   subjects.push_back(MakeManifestSubject());
   return subjects;
 }
@@ -30,6 +32,8 @@ std::vector<CommandEntry> MakeCommands() {
       {"why", "List every site through which A eagerly loads B", MakeWhyCommand(MakeSubjects())});
   commands.push_back({"stubs", "Write .pyi files for the plugins' Python modules", MakeStubsCommand()});
   commands.push_back({"new", "Write a plugin to start from", MakeNewCommand()});
+  commands.push_back(
+      {"imports", "Find the imports of a Python package that fail, and why", python::MakeImportsCommand()});
   commands.push_back({"importtime", "Explain a log of python -X importtime", MakeImporttimeCommand()});
   return commands;
 }

@@ -49,11 +49,27 @@ Config::Host ReadHost(const ConfigTable& table) {
   return host;
 }
 
+void ReadPython(const ConfigTable& table, Config& config) {
+  config.python_version = table.String("python-version").value_or("");
+  if (table.String("python-version") && std::ranges::count(kPythonVersions, config.python_version) == 0) {
+    table.Fail("python-version", R"(a Python version is one of "3.8" to "3.15")");
+  }
+  for (const std::string& path : table.Strings("search-path"))
+    config.search_paths.push_back(table.Resolve(path));
+  for (const ConfigTable& rule : table.Tables("forbid")) {
+    rule.AllowOnly({"entry", "targets"});
+    config.forbidden.push_back({rule.RequiredString("entry"), rule.Strings("targets"), rule.Place("entry")});
+    if (config.forbidden.back().targets.empty())
+      rule.Fail("targets", "list the modules that the entry must not load");
+  }
+}
+
 Config ReadConfig(const ConfigTable& table, const fs::path& file) {
   if (table.Number("format").value_or(kConfigFormat) > kConfigFormat) {
     table.Fail("format", "this configuration needs a newer plugcheck");
   }
-  table.AllowOnly({"format", "exclude", "baseline", "plugin-paths", "severity", "budgets", "host"});
+  table.AllowOnly({"format", "exclude", "baseline", "plugin-paths", "severity", "budgets", "host",
+                   "python-version", "search-path", "forbid"});
 
   Config config{.file = file, .exclude = table.Strings("exclude")};
   if (const auto baseline = table.String("baseline")) config.baseline = table.Resolve(*baseline);
@@ -66,6 +82,7 @@ Config ReadConfig(const ConfigTable& table, const fs::path& file) {
     config.max_eager_closure = budgets->Number("eager-closure");
   }
   if (const auto host = table.Table("host")) config.host = ReadHost(*host);
+  ReadPython(table, config);
   return config;
 }
 

@@ -13,6 +13,9 @@
 
 namespace plugcheck {
 
+inline constexpr const char* kPythonVersions[] = {"3.8",  "3.9",  "3.10", "3.11",
+                                                  "3.12", "3.13", "3.14", "3.15"};
+
 // The contents of plugcheck.toml, or of [tool.plugcheck] in pyproject.toml.
 struct Config {
   // The application that loads the plugins, which they may require by name.
@@ -20,6 +23,13 @@ struct Config {
     std::string name;
     std::string version;
     std::vector<std::string> interfaces;
+  };
+
+  // Modules that importing `entry` must not load.
+  struct Forbidden {
+    std::string entry;
+    std::vector<std::string> targets;
+    std::string place;  // in the configuration
   };
 
   std::filesystem::path file;  // empty when there is none
@@ -30,6 +40,9 @@ struct Config {
   std::optional<std::uint32_t> max_eager_depth;
   std::optional<std::uint32_t> max_eager_closure;
   std::optional<Host> host;
+  std::string python_version;  // one of kPythonVersions, or empty
+  std::vector<std::string> search_paths;
+  std::vector<Forbidden> forbidden;
 
   // Whether `exclude` matches the file or a directory above it.
   bool Excludes(const std::filesystem::path& path) const;

@@ -57,6 +57,8 @@ inline constexpr RuleInfo kRules[] = {
 
     // Python packages.
     {"import-cycle", Severity::kError, "Modules import each other."},
+    {"import-error", Severity::kError, "Importing a module raises, for a reason other than a cycle."},
+    {"import-unknown", Severity::kNote, "Whether an import works cannot be decided without running it."},
     {"eager-import", Severity::kError, "A forbidden module is loaded at import time."},
 
     // Logs of python -X importtime.

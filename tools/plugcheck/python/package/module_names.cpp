@@ -1,5 +1,7 @@
 #include "plugcheck/python/package/module_names.hpp"
 
+#include <algorithm>
+
 namespace plugcheck::python {
 namespace {
 
@@ -27,6 +29,11 @@ std::optional<std::string> AbsoluteName(std::string_view package, std::size_t le
   for (; level > 1; --level) package = ParentOf(package);
   if (package.empty()) return std::nullopt;
   return std::string(package).append(name.empty() ? "" : ".").append(name);
+}
+
+std::optional<std::string> AbsoluteName(std::string_view package, std::string_view name) {
+  const std::size_t level = std::min(name.find_first_not_of('.'), name.size());
+  return AbsoluteName(package, level, name.substr(level));
 }
 
 bool IsStandardModule(std::string_view name) {

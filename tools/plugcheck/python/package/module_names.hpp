@@ -22,6 +22,8 @@ inline bool IsWithin(std::string_view name, std::string_view package) {
 
 // What `level` dots and then `name` mean inside `package`; nothing if that is above its top.
 std::optional<std::string> AbsoluteName(std::string_view package, std::size_t level, std::string_view name);
+// The same for a name that has its leading dots.
+std::optional<std::string> AbsoluteName(std::string_view package, std::string_view name);
 
 // Whether the name is in a standard module that CPython 3.8 to 3.15 all have on Linux.
 bool IsStandardModule(std::string_view name);

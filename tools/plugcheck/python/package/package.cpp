@@ -42,8 +42,12 @@ const Tree* Module::tree() const {
 Tree Module::Parse() const { return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path)); }
 
 Location Module::LocationOf(std::uint32_t offset) const {
-  if (tree() == nullptr) return {path};
-  const Position position = tree()->PositionOf(offset);
+  return tree() == nullptr ? Location{path} : LocationOf(tree()->PositionOf(offset));
+}
+
+std::string_view Module::package() const { return directories.empty() ? ParentOf(name) : name; }
+
+Location Module::LocationOf(Position position) const {
   return {path, static_cast<std::uint32_t>(position.line), static_cast<std::uint32_t>(position.column)};
 }
 

@@ -26,6 +26,9 @@ class Module {
   // Parses the file without keeping the tree. Throws Failure.
   Tree Parse() const;
   Location LocationOf(std::uint32_t offset) const;
+  Location LocationOf(Position position) const;
+  // What a relative import in it starts from.
+  std::string_view package() const;
 
   std::string name;
   std::string path;  // of the file or namespace folder, spelled from the path that the user gave

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,7 +31,10 @@ struct Problem {
     kCycle,
     kBroken,      // a missing module or name, and the like
     kDeliberate,  // a `raise` statement
-    kUnparsed,    // the file has a finding of its own
+    kSyntax,
+    kTooLarge,  // for the scanner
+    kUnreadable,
+    kLimit,  // the entry is too deep or too long to follow
   };
 
   Effect effect;
@@ -41,6 +45,9 @@ struct Problem {
   std::vector<std::string> cycle = {};
   std::string help = {};
 };
+
+// Why a module's file cannot be parsed, if it cannot.
+std::optional<Problem> FileProblem(const Module& module);
 
 // An import that runs, whether or not its module is loaded already.
 struct Import {

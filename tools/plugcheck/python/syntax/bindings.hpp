@@ -11,9 +11,10 @@ namespace plugcheck::python {
 struct Binding {
   std::string_view name;  // "*" for `import *`
   const Node* node;       // the kName, kAlias or kWildcard
+  bool deletes = false;
 };
 
-// In source order. Nested functions, classes and comprehensions are scopes of their own. `del` counts.
+// In source order. Nested functions, classes and comprehensions are scopes of their own.
 std::vector<Binding> FindBindings(const Tree& tree, const Node& code);
 
 }  // namespace plugcheck::python

@@ -1,0 +1,31 @@
+// Gathers the problems of all entries into one finding for each root cause.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "plugcheck/python/simulate/simulator.hpp"
+#include "plugcheck/report/finding.hpp"
+
+namespace plugcheck::python {
+
+class RootCauses {
+ public:
+  void Add(const std::string& entry, const Problem& problem);
+  std::vector<Finding> Findings() const;
+
+ private:
+  // One failing line.
+  struct Symptom {
+    Problem problem;  // as the entry with the shortest traceback meets it
+    std::vector<std::string> entries;
+  };
+
+  static Finding Merge(const std::vector<const Symptom*>& symptoms);
+
+  std::map<std::tuple<Problem::Effect, Location, std::string>, Symptom> symptoms_;
+};
+
+}  // namespace plugcheck::python

@@ -1,0 +1,122 @@
+#include "plugcheck/python/package/written_imports.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "plugcheck/python/package/module_names.hpp"
+
+namespace plugcheck::python {
+namespace {
+
+class ImportReader {
+ public:
+  ImportReader(const Package& package, const Module& importer, const Tree& tree)
+      : package_(package), importer_(importer), tree_(tree) {}
+
+  std::vector<WrittenImport> Read() {
+    for (const auto& [node, timing] : FindImportStatements(tree_)) ReadStatement(*node, timing);
+    const auto mentions = [&](const char* word) {
+      return tree_.source().text.find(word) != std::string::npos;
+    };
+    if (mentions("import_module") || mentions("lazy_") || mentions("lazyplug")) ReadCalls();
+
+    const auto key = [](const WrittenImport& each) {
+      return std::tie(each.position.line, each.position.column, each.name);
+    };
+    std::ranges::stable_sort(found_, {}, key);
+    found_.erase(std::ranges::unique(found_, {}, key).begin(), found_.end());
+    return std::move(found_);
+  }
+
+ private:
+  using enum NodeKind;
+
+  void ReadStatement(const Node& node, Timing timing) {
+    if (node.is(kImport)) {
+      for (const Node& alias : node.children()) Add(tree_.DottedName(*alias.first()), node, timing);
+      return;
+    }
+    const auto source =
+        AbsoluteName(importer_.package(), node.first()->level, tree_.DottedName(*node.first()));
+    if (!source) return;
+    const Module* const module = package_.Find(*source);
+    bool takes_attribute = module == nullptr || module->directories.empty();
+    for (const Node& alias : takes_attribute ? Node::Range{} : node.children(1)) {
+      const std::string child =
+          *source + "." + std::string(tree_.Text(alias.is(kAlias) ? *alias.first() : alias));
+      const bool is_module = package_.Find(child) != nullptr;
+      if (is_module) Add(child, node, timing);
+      takes_attribute |= !is_module;
+    }
+    if (takes_attribute) Add(*source, node, timing);
+  }
+
+  void ReadCalls() {
+    const std::span<const Node> nodes = tree_.root().subtree();
+    std::uint32_t function_start = UINT32_MAX;  // going backwards, a function comes before its body
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+      if (node->is(kFunction) || node->is(kLambda))
+        function_start = std::min(function_start, node->last()->begin);
+      if (node->end <= function_start && !node->is(kFunction)) function_start = UINT32_MAX;
+      if (!node->is(kCall) || node->first() == node->last()) continue;
+      const Node& callee = *node->first();
+      const std::string_view name = tree_.Text(callee.is(kAttribute) ? *callee.last() : callee);
+      if (name == "import_module") {
+        AddLiteral(node->child(1), "",
+                   node->begin >= function_start ? Timing::kInFunction : Timing::kAtImport);
+      } else if (name == "lazy_import") {
+        AddLiteral(node->child(1), "", Timing::kLazy);
+      } else if (name == "attach" && tree_.Text(node->child(1)) == "__name__") {
+        for (const Node& argument : node->children(2))
+          ReadTable(argument.is(kKeyword) ? *argument.last() : argument);
+      }
+    }
+  }
+
+  // lazyplug has {"name": "module:attribute"}; lazy_loader has ["submodule"] and {"submodule": ["name"]}.
+  void ReadTable(const Node& table) {
+    if (!table.is(kDict) && !table.is(kList) && !table.is(kSet)) return;
+    for (const Node& row : table.children()) {
+      const bool names_source = row.is(kPair) && tree_.StringValue(*row.last());
+      AddLiteral(names_source    ? *row.last()
+                 : row.is(kPair) ? *row.first()
+                                 : row,
+                 names_source ? "" : ".", Timing::kLazy);
+    }
+  }
+
+  void AddLiteral(const Node& node, const std::string& prefix, Timing timing) {
+    const std::optional<std::string> literal = tree_.StringValue(node);
+    if (!literal || literal->empty()) return;
+    const auto name = AbsoluteName(importer_.package(), prefix + literal->substr(0, literal->find(':')));
+    if (name && !name->empty()) Add(*name, node, timing);
+  }
+
+  void Add(const std::string& name, const Node& at, Timing timing) {
+    if (name == importer_.name || (IsStandardModule(name) && !package_.Owns(name))) return;
+    const Position position = tree_.PositionOf(at.begin);
+    const Module* const module = package_.Find(name);
+    found_.push_back({name, module, position, timing, false});
+    if (module == nullptr) return;
+    for (std::string_view parent = ParentOf(name); !parent.empty() && !IsWithin(importer_.name, parent);
+         parent = ParentOf(parent)) {
+      const Module* const file = package_.Find(parent);
+      if (file->kind == Module::Kind::kSource) found_.push_back({file->name, file, position, timing, true});
+    }
+  }
+
+  const Package& package_;
+  const Module& importer_;
+  const Tree& tree_;
+  std::vector<WrittenImport> found_;
+};
+
+}  // namespace
+
+std::vector<WrittenImport> FindWrittenImports(const Package& package, const Module& importer,
+                                              const Tree& tree) {
+  return ImportReader(package, importer, tree).Read();
+}
+
+}  // namespace plugcheck::python

@@ -1,0 +1,281 @@
+#include "plugcheck/python/simulate/explain.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "plugcheck/base/text.hpp"
+#include "plugcheck/python/package/module_names.hpp"
+
+namespace plugcheck::python {
+namespace {
+
+constexpr std::size_t kMaxShownCode = 120;
+
+// One line of a traceback.
+struct TracedFrame {
+  const ModuleState* module;
+  std::uint32_t offset;
+  bool is_body;  // of the module, as against a function
+  bool in_getattr;
+
+  const Tree* tree() const { return module->file->tree(); }
+  Location location() const { return module->file->LocationOf(offset); }
+  std::string line() const { return module->file->path + ":" + std::to_string(location().line); }
+
+  Step step() const {
+    Step step{location(), ""};
+    if (tree() == nullptr) return step;
+    std::string_view code = tree()->LineText(static_cast<int>(step.location.line));
+    code.remove_prefix(std::min(code.find_first_not_of(" \t\f"), code.size()));
+    while (!code.empty() && step.message.size() < kMaxShownCode)
+      AppendCharacter(step.message, TakeCharacter(code));
+    if (!code.empty()) step.message += "...";
+    return step;
+  }
+};
+
+// Appends the frames of a kSite, outermost first.
+void AppendFrames(Machine& machine, Value site, std::vector<TracedFrame>& frames) {
+  const auto start = std::ssize(frames);
+  while (site != kUnbound) {
+    const Term term = machine.values()[site];
+    frames.insert(frames.begin() + start,
+                  {&machine.module(term.a), term.b, term.c == kUnbound && term.d == 0, term.d != 0});
+    site = term.c;
+  }
+}
+
+// The statement of a module's body that holds a node.
+const Node& TopStatementOf(const Tree& tree, const Node& node) {
+  const Node* statement = tree.root().first();
+  while (statement < &node) statement = statement->next();
+  return *statement;
+}
+
+class Explainer {
+ public:
+  Explainer(Machine& machine, Value exception, std::span<const Value> stack)
+      : machine_(machine),
+        values_(machine.values()),
+        exception_(values_[exception]),
+        fault_(values_[exception_.a]),
+        kind_(static_cast<FaultKind>(fault_.a)),
+        module_(machine.module(fault_.b)),
+        name_(fault_.c == kUnbound ? "" : Quoted(values_.Text(fault_.c))) {
+    for (const Value site : stack) AppendFrames(machine, site, frames_);
+    for (const Value site : values_.Items(exception_.d)) AppendFrames(machine, site, frames_);
+    AppendFrames(machine, fault_.d, frames_);
+    const auto is_its_body = [&](const TracedFrame& frame) {
+      return frame.is_body && frame.module == &module_;
+    };
+    stuck_ = std::ranges::find_if(frames_, is_its_body) - frames_.begin();
+  }
+
+  Problem Explain(Problem::Effect effect) const {
+    if (kind_ == FaultKind::kUnparsed) return *FileProblem(*module_.file);
+    Problem problem{effect, Cause(), Message(), {module_.file == nullptr ? "" : module_.file->path}};
+    for (const TracedFrame& frame : frames_) problem.traceback.push_back(frame.step());
+    if (const TracedFrame* frame = Culprit()) problem.location = frame->location();
+    if (problem.cause == Problem::Cause::kCycle) problem.cycle = Cycle();
+    problem.help = Help();
+    return problem;
+  }
+
+ private:
+  // The innermost frame that the maintainer can change.
+  const TracedFrame* Culprit() const {
+    const auto found = std::find_if(frames_.rbegin(), frames_.rend(), [](const TracedFrame& frame) {
+      return frame.module->own && !frame.in_getattr;
+    });
+    return found != frames_.rend() ? &*found : frames_.empty() ? nullptr : &frames_.back();
+  }
+
+  Problem::Cause Cause() const {
+    if (IsCycle(kind_)) return Problem::Cause::kCycle;
+
+    return kind_ == FaultKind::kRaise ? Problem::Cause::kDeliberate : Problem::Cause::kBroken;
+  }
+
+  std::vector<std::string> Cycle() const {
+    std::vector<std::string> cycle{std::string(module_.name)};
+    // A module that has finished since is no longer in the traceback, but the one that copied it too early
+    // is.
+    for (std::size_t i = stuck_ < frames_.size() || frames_.empty() ? stuck_ : frames_.size() - 1;
+         i < frames_.size(); ++i) {
+      const std::string_view name = frames_[i].module->name;
+      if (!frames_[i].in_getattr && std::ranges::count(cycle, name) == 0) cycle.emplace_back(name);
+    }
+    return cycle;
+  }
+
+  std::string Message() const {
+    const std::string module = Quoted(module_.name);
+    const std::string type = std::string(values_.Text(exception_.c)) + ": ";
+    const bool imports = exception_.c == machine_.words().import_error;
+    const bool global = exception_.c == machine_.words().name_error;
+    switch (kind_) {
+      case FaultKind::kNotYetBound:
+      case FaultKind::kNotYetImported:
+        if (global)
+          return type + "name " + name_ + " is not yet defined in partially initialized module " + module;
+        return type + (imports
+                           ? "cannot import name " + name_ + " from partially initialized module " + module
+                           : "partially initialized module " + module + " has no attribute " + name_);
+      case FaultKind::kUnfinishedSubmodule:
+        return type + "cannot access submodule " + name_ + " of module " + Quoted(ParentOf(module_.name)) +
+               " while it is being imported";
+      case FaultKind::kLostByStar:
+        return type + name_ + " is missing, because `import *` copied " + module +
+               " before it was bound there";
+      case FaultKind::kPartialStar:
+        return "`import *` from partially initialized module " + module + " silently leaves out " + name_;
+      case FaultKind::kRebound:
+        return name_ + " is taken from partially initialized module " + module +
+               ", which then binds it to something else";
+      case FaultKind::kMissingName:
+      case FaultKind::kUnimportedSubmodule:
+        if (global) return type + "name " + name_ + " is not defined";
+        return type + (imports ? "cannot import name " + name_ + " from " + module
+                               : "module " + module + " has no attribute " + name_);
+      case FaultKind::kMissingModule:
+        return type + "No module named " + module;
+      case FaultKind::kAboveTop:
+        return type + "attempted relative import beyond top-level package";
+      case FaultKind::kNotCallable:
+        return type + "module " + module + " is not callable";
+      case FaultKind::kRaise:
+        return type + "raised by " + module + " when it is imported";
+      case FaultKind::kUnparsed:
+        break;
+      case FaultKind::kComputedName:
+        return "the name of the module to import is computed at run time";
+    }
+    return {};
+  }
+
+  std::string Help() const {
+    const std::string submodule =
+        fault_.c == kUnbound ? "" : std::string(module_.name).append(".").append(values_.Text(fault_.c));
+    switch (kind_) {
+      case FaultKind::kUnfinishedSubmodule:
+        return "a package gets an attribute for a submodule only when that finishes; write `import " +
+               std::string(module_.name) + " as " + std::string(LastPartOf(module_.name)) +
+               "`, or read it inside a function";
+      case FaultKind::kNotYetImported:
+      case FaultKind::kUnimportedSubmodule:
+        return "nothing has imported " + Quoted(submodule) + " by then; import it first";
+      case FaultKind::kMissingModule:
+        return "correct the name; if the build makes this module, check the built package or add a .pyi file "
+               "for it";
+      case FaultKind::kNotCallable:
+        return "import the function from the module, not the module from its package";
+      case FaultKind::kComputedName:
+        return "spell out the name, or loop over a literal list of names";
+      default:
+        return IsCycle(kind_) ? CycleHelp() : "";
+    }
+  }
+
+  std::string CycleHelp() const {
+    if (stuck_ == frames_.size())
+      return "import " + name_ + " by name, once " + Quoted(module_.name) + " has bound it";
+    const TracedFrame& stuck = frames_[stuck_];
+    const Tree& tree = *stuck.tree();
+    const ModuleOutline& outline = machine_.OutlineOf(fault_.b);
+    const auto variable = outline.variables.find(fault_.c);
+    std::string help = Quoted(module_.name) + " is still at " + stuck.line();
+    if (variable == outline.variables.end()) {
+      help += "\nmove that statement below the one that binds " + name_;
+    } else {
+      const ModuleOutline::Variable& nodes = variable->second;
+      const Node& binding =
+          kind_ == FaultKind::kRebound || nodes.first->end < stuck.offset ? *nodes.last : *nodes.first;
+      const Node& statement = TopStatementOf(tree, binding);
+      const std::string line = std::to_string(tree.LineOf(statement.begin));
+      if (statement.end < stuck.offset) return help + ", and may not have bound " + name_;
+      const bool later = statement.begin > stuck.offset;
+      help += later ? ", and binds " + name_ + " on line " + line + "\nmove that statement below line " + line
+                    : ", the statement that binds " + name_;
+      if (statement.is(NodeKind::kImportFrom)) {
+        const auto source = AbsoluteName(module_.file->package(), statement.first()->level,
+                                         tree.DottedName(*statement.first()));
+        help += std::string(later ? ", or " : "\n") + "import " + name_ + " straight from " +
+                Quoted(source.value_or(""));
+      }
+    }
+    const TracedFrame& culprit = *Culprit();
+    const std::string joint = help.find('\n') == std::string::npos ? "\n" : ", or ";
+    return help + joint +
+           (culprit.is_body ? "move what " + culprit.line() + " takes from it into the function that needs it"
+                            : "make the call that reaches " + culprit.line() + " after import time");
+  }
+
+  Machine& machine_;
+  const Values& values_;
+  const Term exception_;
+  const Term fault_;
+  const FaultKind kind_;
+  const ModuleState& module_;
+  const std::string name_;  // quoted
+  std::vector<TracedFrame> frames_;
+  std::size_t stuck_;  // the frame of the fault's module, or past the end
+};
+
+}  // namespace
+
+std::optional<Problem> FileProblem(const Module& module) {
+  using enum Problem::Cause;
+  if (module.kind != Module::Kind::kSource) return std::nullopt;
+  if (module.tree() == nullptr)
+    return Problem{Problem::Effect::kUndecided, kUnreadable, module.read_error(), {module.path}};
+  const std::optional<SyntaxError>& error = module.tree()->error();
+  if (!error) return std::nullopt;
+  return Problem{error->is_limit ? Problem::Effect::kUndecided : Problem::Effect::kRaises,
+                 error->is_limit ? kTooLarge : kSyntax, error->message, module.LocationOf(error->offset)};
+}
+
+Problem ExplainException(Machine& machine, Value exception) {
+  return Explainer(machine, exception, {}).Explain(Problem::Effect::kRaises);
+}
+
+Problem ExplainRemark(Machine& machine, const Machine::Remark& remark) {
+  const Term term = machine.values()[remark.remark];
+  const auto kind = static_cast<RemarkKind>(term.a);
+  const bool silent = kind == RemarkKind::kSilent || kind == RemarkKind::kSwallowed;
+  Problem problem = Explainer(machine, term.b, machine.values().Items(remark.stack))
+                        .Explain(silent ? Problem::Effect::kSilent : Problem::Effect::kUndecided);
+  std::vector<TracedFrame> place;
+  AppendFrames(machine, term.c, place);
+  const auto fault = static_cast<FaultKind>(machine.values()[machine.values()[term.b].a].a);
+  if (fault == FaultKind::kUnparsed) {
+    problem.effect = Problem::Effect::kUndecided;
+  } else if (kind == RemarkKind::kSwallowed) {
+    problem.message = "a cycle's exception is swallowed: " + problem.message;
+    if (!place.empty())
+      problem.help.insert(
+          0, "it is caught at " + place.back().line() + ", so the fallback is used in silence\n");
+  } else if (kind == RemarkKind::kConditional) {
+    problem.message = "depending on a condition, " + problem.message;
+    if (!place.empty())
+      problem.help.insert(0,
+                          "the condition is at " + place.back().line() + (problem.help.empty() ? "" : "\n"));
+  } else if (kind == RemarkKind::kUnsure && fault != FaultKind::kComputedName) {
+    problem.message = "unless the name is bound conditionally or dynamically, " + problem.message;
+  }
+  return problem;
+}
+
+Import ExplainEdge(Machine& machine, const Machine::Edge& edge) {
+  const ModuleState& module = machine.module(edge.module);
+  Import result{std::string(machine.module(edge.importer).name), std::string(module.name), module.own,
+                edge.certainty};
+  std::vector<TracedFrame> frames;
+  AppendFrames(machine, edge.site, frames);
+  for (const TracedFrame& frame : frames) {
+    if (frame.module->own && !frame.in_getattr) result.site = result.frames.size();
+    result.frames.push_back(frame.step());
+  }
+  return result;
+}
+
+}  // namespace plugcheck::python

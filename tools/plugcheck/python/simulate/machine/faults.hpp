@@ -1,0 +1,37 @@
+// What can go wrong in a simulated import.
+#pragma once
+
+#include <cstdint>
+
+namespace plugcheck::python {
+
+enum class FaultKind : std::uint8_t {
+  // Cycles. The fault's module is one that has not finished.
+  kNotYetBound,
+  kUnfinishedSubmodule,  // so its parent has no attribute for it
+  kNotYetImported,       // a submodule that the fault's module has not got round to
+  kLostByStar,           // an earlier `import *` came too early to copy the name
+  kPartialStar,
+  kRebound,
+
+  kMissingName,
+  kUnimportedSubmodule,
+  kMissingModule,
+  kAboveTop,
+  kNotCallable,
+  kRaise,
+  kUnparsed,
+  kComputedName,
+};
+
+constexpr bool IsCycle(FaultKind kind) { return kind <= FaultKind::kRebound; }
+
+// Something to report that does not stop the import.
+enum class RemarkKind : std::uint8_t {
+  kSilent,       // the fault raises nothing
+  kSwallowed,    // a handler or a default hides it
+  kConditional,  // it raises if an undecided condition holds
+  kUnsure,       // it raises unless code that the simulator cannot see prevents it
+};
+
+}  // namespace plugcheck::python

@@ -1,0 +1,144 @@
+// Python's import system: parents first, sys.modules, and the attribute that a parent gets for its child.
+#include <algorithm>
+#include <utility>
+
+#include "plugcheck/python/simulate/interpreter/interpreter.hpp"
+#include "plugcheck/python/simulate/machine/machine.hpp"
+
+namespace plugcheck::python {
+namespace {
+
+// CPython's default recursion limit ends a chain of imports at about this length.
+constexpr std::size_t kMaxImportDepth = 160;
+// A module that fails runs again at each import, which can take exponential time.
+constexpr std::size_t kMaxRunsPerEntry = 200'000;
+
+}  // namespace
+
+Value Machine::Load(ModuleId id, Value site, Certainty certainty) {
+  using enum ModuleState::Presence;
+  const Entry& entry = modules_[id];
+  if (slots_[entry.loaded] != kUnbound) {
+    if (options_.record_imports) {
+      for (ModuleId part = id; part != kNoModule; part = modules_[part].parent)
+        AddEdge(part, site, certainty);
+    }
+    return slots_[entry.loaded];
+  }
+  if (entry.parent != kNoModule && !(entry.presence == kCut && modules_[entry.parent].presence == kCut)) {
+    if (const Value parent = Load(entry.parent, site, certainty); values_.Is(parent, Kind::kException))
+      return parent;
+  }
+  const bool missing =
+      entry.presence == kMissing && slots_[entry.loaded] == kUnbound && !MayExistUnseen(entry);
+  if (missing)
+    return MakeException(FaultKind::kMissingModule, id, kUnbound, site, words_.module_not_found_error);
+  if (options_.record_imports) AddEdge(id, site, certainty);
+  if (slots_[entry.loaded] != kUnbound) return slots_[entry.loaded];  // its parent has imported it
+  if (entry.presence == kCut) return entry.value;
+
+  Set(entry.loaded, entry.value);
+  if (entry.presence != kRead) {
+    if (!entry.standard && !IsModelled(entry.name)) Set(kSawThirdParty, kTrue);
+    if (entry.own) Set(kLostTrack, kTrue);  // compiled code can import
+  } else if (entry.file->kind == Module::Kind::kSource) {
+    if (const Value exception = LoadSource(id, site, certainty); exception != kUnbound) return exception;
+  }
+  if (slots_[entry.loaded] == kUnbound) Set(entry.loaded, kUnknown);  // it has removed itself
+  BindInParent(entry);
+
+  if (const Value callbacks = slots_[entry.callbacks]; callbacks != kUnbound) {
+    Set(entry.callbacks, kUnbound);
+    std::vector<Event>* const outer = std::exchange(recording_, nullptr);
+    const Value exception = Interpreter::RunCallbacks(*this, stack_.empty() ? id : stack_.back().module,
+                                                      callbacks, id, site, certainty);
+    recording_ = outer;
+    if (exception != kUnbound) return exception;
+  }
+  return slots_[entry.loaded];
+}
+
+Value Machine::LoadFromParent(ModuleId id, Value site, Certainty certainty) {
+  const Entry& entry = modules_[id];
+  if (slots_[entry.binding] != kUnbound && slots_[entry.binding] != entry.value) return slots_[entry.binding];
+  const Value loaded = Load(id, site, certainty);
+  return values_.Is(loaded, Kind::kException) || slots_[entry.binding] == kUnbound ? loaded
+                                                                                   : slots_[entry.binding];
+}
+
+// The exception, if the body raises one.
+Value Machine::LoadSource(ModuleId id, Value site, Certainty certainty) {
+  if (stack_.size() == kMaxImportDepth)
+    throw LimitReached{"imports nest so deeply that Python may reach its recursion limit"};
+  if (++runs_ > kMaxRunsPerEntry)
+    throw LimitReached{"modules that fail are imported again too often to follow"};
+  Entry& entry = modules_[id];
+  if (certainty != Certainty::kCertain) Set(kSpeculated, kTrue);
+  const std::size_t first_loan = borrows_.size();
+  stack_.push_back({id, site, stack_.empty() ? certainty : std::max(certainty, stack_.back().certainty)});
+  entry.running = true;
+  const Value exception = RunBody(id);
+  entry.running = false;
+  stack_.pop_back();
+  if (exception == kUnbound) {
+    SettleLoans(id, first_loan);
+    return kUnbound;
+  }
+  // The next import starts afresh.
+  for (const auto& [name, slot] : entry.variables) {
+    if (slots_[slot] != kUnbound) Set(slot, kUnbound);
+  }
+  for (const Slot slot : entry.containers) {
+    if (slots_[slot] != kUnbound) Set(slot, kUnbound);
+  }
+  for (const Slot slot : {entry.loaded, entry.open, entry.table, entry.starred}) Set(slot, kUnbound);
+  return Unwind(exception, site);
+}
+
+Value Machine::Unwind(Value exception, Value site) {
+  Term term = values_[exception];
+  std::vector<Value> imports{site};
+  std::ranges::copy(values_.Items(term.d), std::back_inserter(imports));
+  term.d = values_.Tuple(imports);
+  return values_.Make(term);
+}
+
+bool Machine::MayExistUnseen(const Entry& entry) {
+  const Entry& parent = modules_[entry.parent];
+  return slots_[parent.loaded] != parent.value || slots_[kCustomFinder] != kUnbound ||
+         TricksOf(entry.parent).finds_dynamically;
+}
+
+void Machine::BindInParent(const Entry& entry) {
+  const Entry& parent = modules_[entry.parent];
+  if (parent.presence != ModuleState::Presence::kRead) return;
+  // lazyplug.attach keeps a submodule from replacing an export of the same name.
+  if (const Value table = slots_[parent.table]; table != kUnbound) {
+    const Value row = values_.Find(table, entry.last_part);
+    if (row != kUnbound && (&modules_[values_[row].a] != &entry || values_[row].b != kUnbound)) return;
+  }
+  Set(entry.binding, slots_[entry.loaded]);
+}
+
+void Machine::SettleLoans(ModuleId id, std::size_t first) {
+  for (std::size_t i = first; i < borrows_.size(); ++i) {
+    const Loan& loan = borrows_[i];
+    if (loan.module != id) continue;
+    const Value final = slots_[GlobalSlot(id, loan.name)];
+    if (final == loan.value || final == kUnbound) continue;
+    // What depends on a condition may still be the same object.
+    if (values_.Is(final, Kind::kMaybeBound) || values_.Is(final, Kind::kOrNone) ||
+        values_.Is(final, Kind::kWrapped))
+      continue;
+    const Value exception = MakeException(FaultKind::kRebound, id, loan.name, loan.site, words_.import_error);
+    remarks_.push_back(loan.context);
+    remarks_.back().remark =
+        values_.Make({Kind::kRemark, static_cast<std::uint32_t>(RemarkKind::kSilent), exception});
+  }
+}
+
+void Machine::AddEdge(ModuleId id, Value site, Certainty certainty) {
+  edges_.push_back({stack_.empty() ? kNoModule : stack_.back().module, id, site, certainty});
+}
+
+}  // namespace plugcheck::python

@@ -1,0 +1,122 @@
+// Recording the runs of module bodies, and replaying them for later entries.
+#include <algorithm>
+#include <utility>
+
+#include "plugcheck/python/simulate/interpreter/interpreter.hpp"
+#include "plugcheck/python/simulate/machine/machine.hpp"
+
+namespace plugcheck::python {
+namespace {
+
+// 128 MB. Past it, bodies are interpreted each time.
+constexpr std::size_t kMaxRecordedEvents = std::size_t{8} << 20;
+
+}  // namespace
+
+Value Machine::Read(Slot slot) {
+  if (recording_ != nullptr && std::exchange(seen_in_turn_[slot], turn_) != turn_) {
+    recording_->push_back({Event::kRead, {}, slot, kUnbound, slots_[slot]});
+  }
+  return slots_[slot];
+}
+
+void Machine::Write(Slot slot, Value value) {
+  if (recording_ != nullptr) {
+    if (std::exchange(seen_in_turn_[slot], turn_) == turn_ && slots_[slot] == value) return;
+    recording_->push_back({Event::kWrite, {}, slot, kUnbound, value});
+  }
+  Set(slot, value);
+}
+
+std::vector<Symbol> Machine::BoundNames(ModuleId id) {
+  Record({Event::kNames, {}, id});
+  std::vector<Symbol> names;
+  for (const auto& [name, slot] : modules_[id].variables) {
+    if (slots_[slot] != kUnbound) names.push_back(name);
+  }
+  std::ranges::sort(names, {}, [this](Symbol name) { return values_.Text(name); });
+  return names;
+}
+
+Value Machine::Record(Event event) {
+  event.value = Perform(event);
+  if (event.type == Event::kImport || event.type == Event::kImportFromParent) ++turn_;
+  if (recording_ != nullptr) recording_->push_back(event);
+  return event.value;
+}
+
+Value Machine::Perform(const Event& event) {
+  switch (event.type) {
+    case Event::kRead:
+      return slots_[event.subject];
+    case Event::kWrite:
+      Set(event.subject, event.value);
+      return event.value;
+    case Event::kImport:
+      return Load(event.subject, event.site, event.certainty);
+    case Event::kImportFromParent:
+      return LoadFromParent(event.subject, event.site, event.certainty);
+    case Event::kIsRunning:
+      return modules_[event.subject].running ? kTrue : kFalse;
+    case Event::kNames: {
+      std::vector<Symbol> names;  // in the order of their slots, which never changes
+      for (const auto& [name, slot] : modules_[event.subject].variables) {
+        if (slots_[slot] != kUnbound) names.push_back(name);
+      }
+      return values_.Tuple(names);
+    }
+    case Event::kReport:
+      remarks_.push_back(InContext(event.subject));
+      break;
+    case Event::kBorrow: {
+      const ModuleId id = values_.Items(event.subject)[0];
+      const Symbol name = values_.Items(event.subject)[1];
+      if (!modules_[id].running) break;
+      const Value held = slots_[GlobalSlot(id, name)];
+      const ModuleId child = Submodule(id, name);
+      borrows_.push_back(
+          {id, name, held == kUnbound ? modules_[child].value : held, event.site, InContext(kUnbound)});
+      break;
+    }
+  }
+  return kUnbound;
+}
+
+Value Machine::RunBody(ModuleId id) {
+  const Checkpoint start = Save();
+  Departure departure;
+  std::size_t shared = 0;  // how many events this run has in common with recorded ones
+  for (const Trace* trace = modules_[id].trace; trace != nullptr;) {
+    departure = {};
+    for (const Event& event : trace->events) {
+      if (event.type == Event::kWrite) {
+        Set(event.subject, event.value);
+        continue;
+      }
+      const Value observed = event.type == Event::kRead ? slots_[event.subject] : Perform(event);
+      if (observed != event.value) {
+        shared += &event - trace->events.data() + 1;
+        departure = {&event, observed};
+        break;
+      }
+    }
+    if (std::get<0>(departure) == nullptr) return trace->result;
+    const auto found = departures_.find(departure);
+    trace = found == departures_.end() ? nullptr : found->second;
+  }
+
+  Restore(start);
+  std::vector<Event> events;
+  std::vector<Event>* const outer = std::exchange(recording_, &events);
+  ++turn_;
+  const Value result = Interpreter::RunModule(*this, id);
+  recording_ = outer;
+  if (recorded_events_ < kMaxRecordedEvents && shared <= events.size()) {
+    const Trace& trace = traces_.emplace_back(Trace{{events.begin() + shared, events.end()}, result});
+    recorded_events_ += trace.events.size();
+    (shared == 0 ? modules_[id].trace : departures_[departure]) = &trace;
+  }
+  return result;
+}
+
+}  // namespace plugcheck::python
