@@ -18,8 +18,6 @@ nanobind_add_module(lazyplug_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN laz
 # One unit: nanobind's headers are read once, and a call's whole path can be inlined.
 set_target_properties(lazyplug_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${stage}" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-# The GIL guards the statics. A second lock, held while Python switches threads, could deadlock with it.
-target_compile_options(lazyplug_python PRIVATE -fno-threadsafe-statics)
 target_link_libraries(lazyplug_python PRIVATE lazyplug)
 # Exporting nothing else keeps our inline Abseil and toml++ code apart from that of other extensions.
 target_link_options(lazyplug_python PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")

@@ -38,7 +38,7 @@ Tensor Step(lazyplug::Context context, const MutableTensor& errors, const Tensor
     throw std::invalid_argument("errors must not share memory with noise or h");
   }
   const auto d = static_cast<size_t>(h.size());
-  const MutableTensor loss = context.NewTensor(lazyplug::kFloat64, {errors.shape()[0]});
+  MutableTensor loss = context.NewTensor(lazyplug::kFloat64, {errors.shape()[0]});
   context.ParallelFor(static_cast<size_t>(loss.size()), kRowsPerTask, [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
       loss.data<double>()[row] = StepRow(errors.data<double>() + row * d, noise.data<double>() + row * d,

@@ -139,11 +139,11 @@ nb::object LoadedModule(nb::handle name) {
 }
 
 nb::object FromText(std::string_view text) {
-  return Checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  return Checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
 }
 
 nb::object FromPath(std::string_view path) {
-  return Checked(PyUnicode_DecodeFSDefaultAndSize(path.data(), std::ssize(path)));
+  return Checked(PyUnicode_DecodeFSDefaultAndSize(path.data(), static_cast<Py_ssize_t>(path.size())));
 }
 
 nb::object FromLiteral(const Literal& literal) {
@@ -157,7 +157,7 @@ nb::object FromLiteral(const Literal& literal) {
     return list;
   }
   if (const auto* table = literal.get_if<Literal::Table>()) {
-    const nb::dict dict;
+    nb::dict dict;
     for (const auto& [key, item] : *table) dict[FromText(key)] = FromLiteral(item);
     return dict;
   }

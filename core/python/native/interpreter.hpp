@@ -45,7 +45,7 @@ nb::object ExceptionOf(const Error& error);
 const char* CodeName(ErrorCode code);
 
 template <class T>
-T Take(Result<T> result) {
+T Take(Result<T>&& result) {
   if (!result) Raise(result.error());
   return std::move(result).value();
 }

@@ -25,6 +25,7 @@ class Scratch {
   template <class T>
   T* New(size_t count = 1) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
     const size_t size = (sizeof(T) * count + kAlignment - 1) & ~(kAlignment - 1);
     if (size > left_) [[unlikely]] {
       Grow(size);

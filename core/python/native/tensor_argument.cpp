@@ -114,8 +114,10 @@ lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, S
 }
 
 nb::object CallDlpack(nb::handle method, const Place& place) {
-  static const nb::handle keywords = nb::make_tuple(Interned("max_version")).release();
-  static const nb::handle version = nb::make_tuple(dlpack::kMajorVersion, 0).release();
+  static const nb::handle keyword = Interned("max_version");
+  // Not statics: making a tuple can switch threads, and a static's guard would then deadlock with the GIL.
+  const nb::tuple keywords = nb::make_tuple(keyword);
+  const nb::tuple version = nb::make_tuple(dlpack::kMajorVersion, 0);
   PyObject* argument = version.ptr();
   PyObject* capsule = PyObject_Vectorcall(method.ptr(), &argument, 0, keywords.ptr());
   if (capsule == nullptr && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {  // older than DLPack 1.0

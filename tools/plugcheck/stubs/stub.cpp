@@ -88,6 +88,7 @@ class StubWriter {
     // What kind of array comes back depends on the arguments.
     auto tensor = [&] { return argument ? Imported("lazyplug", "TensorLike") : Imported("typing", "Any"); };
     std::vector<std::string> items;
+    items.reserve(type.items.size());
     for (const Type& item : type.items) items.push_back(Annotation(item, role));
     std::vector<std::string> kinds;
     if (type.Allows(LAZYPLUG_BOOL)) kinds.push_back(Builtin("bool"));

@@ -14,7 +14,7 @@ Tensor RmsNorm(lazyplug::Context context, const Tensor& x, const Tensor& weight,
   const int64_t rows = x.shape()[0];
   const int64_t n = x.shape()[1];
   const int64_t step = x.strides()[1];
-  const lazyplug::MutableTensor result = context.NewTensor(lazyplug::kFloat32, x.shape());
+  lazyplug::MutableTensor result = context.NewTensor(lazyplug::kFloat32, x.shape());
   for (int64_t row = 0; row < rows; ++row) {
     const float* in = x.data<float>() + row * x.strides()[0];
     float* out = result.data<float>() + row * n;
