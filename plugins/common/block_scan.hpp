@@ -21,7 +21,7 @@ class BlockQuantizer {
   // Takes the least and greatest values of `count` blocks. A block's NaN shows in one of the two.
   virtual void Choose(size_t first_block, size_t count, const float* least, const float* greatest) const = 0;
   // Takes at most kPiece values, an even number if the tensor has that, whose blocks have been chosen for.
-  virtual void Encode(const float* values, size_t begin, size_t count) const = 0;
+  virtual void Encode(Stream values, size_t begin, size_t count) const = 0;
 
  protected:
   ~BlockQuantizer() = default;
@@ -37,37 +37,80 @@ inline int32_t FlipNegative(int32_t bits) { return bits ^ ((bits >> 31) & kMagni
 inline int32_t KeyOf(float value) { return FlipNegative(std::bit_cast<int32_t>(value)); }
 inline float ValueOf(int32_t key) { return std::bit_cast<float>(FlipNegative(key)); }
 
+using Keys = hn::Vec<IntsOf<Floats>>;
+
+HWY_INLINE Keys FlipNegative(Keys bits) {
+  return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), hn::Set(IntsOf<Floats>(), kMagnitudeBits)));
+}
+
+struct KeyRange {
+  Keys low;
+  Keys high;
+};
+
+// Lane by lane, over a block of at least one vector.
+template <Measure kMeasure>
+HWY_INLINE KeyRange RangeOfBlock(const float* values, size_t size) {
+  const IntsOf<Floats> di;
+  const auto keys_at = [&](size_t index) {
+    const Keys bits = hn::BitCast(di, hn::LoadU(Floats(), values + index));
+    return kMeasure == Measure::kRange ? FlipNegative(bits) : hn::And(bits, hn::Set(di, kMagnitudeBits));
+  };
+  Keys low = keys_at(size - kLanes);  // covers any ragged end
+  Keys high = low;
+  size_t i = 0;
+  for (; i + 2 * kLanes < size; i += 2 * kLanes) {
+    const Keys first = keys_at(i);
+    const Keys second = keys_at(i + kLanes);
+    low = hn::Min(low, hn::Min(first, second));
+    high = hn::Max(high, hn::Max(first, second));
+  }
+  if (i + kLanes < size) return {hn::Min(low, keys_at(i)), hn::Max(high, keys_at(i))};
+  return {low, high};
+}
+
+// Each of kCount groups gets kLanes / kCount lanes. Folding neighbours into one vector takes far fewer
+// shuffles than reducing every group by itself.
+template <Measure kMeasure, size_t kCount>
+HWY_INLINE KeyRange RangesOfGroups(const float* values) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kCount > 1) {
+    const IntsOf<Floats> di;
+    const KeyRange a = RangesOfGroups<kMeasure, kCount / 2>(values);
+    const KeyRange b = RangesOfGroups<kMeasure, kCount / 2>(values + kCount / 2 * kUsualGroup);
+    return {hn::Min(hn::ConcatEven(di, b.low, a.low), hn::ConcatOdd(di, b.low, a.low)),
+            hn::Max(hn::ConcatEven(di, b.high, a.high), hn::ConcatOdd(di, b.high, a.high))};
+  }
+#endif
+  return RangeOfBlock<kMeasure>(values, kUsualGroup);
+}
+
 template <Measure kMeasure>
 void MeasureBlocks(const float* values, size_t size, size_t count, float* least, float* greatest) {
-  const IntsOf<Floats> di;
-  const auto magnitude = hn::Set(di, kMagnitudeBits);
-  const auto key_at = [&](const float* at) {
-    const auto bits = hn::BitCast(di, hn::LoadU(Floats(), at));
-    if constexpr (kMeasure == Measure::kMagnitude) return hn::And(bits, magnitude);
-    return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), magnitude));
-  };
-  for (size_t block = 0; block < count; ++block, values += size) {
+  constexpr bool kSigned = kMeasure == Measure::kRange;
+  const Floats d;
+  size_t block = 0;
+  for (; size == kUsualGroup && block + kLanes <= count; block += kLanes, values += kLanes * size) {
+    const KeyRange ranges = RangesOfGroups<kMeasure, kLanes>(values);
+    hn::StoreU(kSigned ? hn::BitCast(d, FlipNegative(ranges.low)) : hn::Zero(d), d, least + block);
+    hn::StoreU(hn::BitCast(d, FlipNegative(ranges.high)), d, greatest + block);
+  }
+  for (; block < count; ++block, values += size) {
     int32_t low = std::numeric_limits<int32_t>::max();
     int32_t high = std::numeric_limits<int32_t>::min();
     if (size < kLanes) {
       for (size_t i = 0; i < size; ++i) {
-        const int32_t key = KeyOf(kMeasure == Measure::kMagnitude ? std::abs(values[i]) : values[i]);
+        const int32_t key = KeyOf(kSigned ? values[i] : std::abs(values[i]));
         low = std::min(low, key);
         high = std::max(high, key);
       }
     } else {
-      auto lows = key_at(values + size - kLanes);  // this vector covers any ragged end
-      auto highs = lows;
-      for (size_t i = 0; i + kLanes < size; i += kLanes) {
-        const auto keys = key_at(values + i);
-        lows = hn::Min(lows, keys);
-        highs = hn::Max(highs, keys);
-      }
-      low = hn::GetLane(hn::MinOfLanes(di, lows));
-      high = hn::GetLane(hn::MaxOfLanes(di, highs));
+      const KeyRange range = RangeOfBlock<kMeasure>(values, size);
+      low = hn::GetLane(hn::MinOfLanes(IntsOf<Floats>(), range.low));
+      high = hn::GetLane(hn::MaxOfLanes(IntsOf<Floats>(), range.high));
     }
-    least[block] = kMeasure == Measure::kMagnitude ? 0 : ValueOf(low);
-    greatest[block] = kMeasure == Measure::kMagnitude ? std::bit_cast<float>(high) : ValueOf(high);
+    least[block] = kSigned ? ValueOf(low) : 0;
+    greatest[block] = ValueOf(high);
   }
 }
 
@@ -92,7 +135,9 @@ inline void ScanSmall(Context context, const FloatInput& input, const Blocks& bl
       MeasureFunction(measure)(values, blocks.size, count, least, greatest);
       quantizer.Choose(first, count, least, greatest);
       for (size_t done = 0; done < length; done += kPiece) {
-        quantizer.Encode(values + done, first * blocks.size + done, std::min(kPiece, length - done));
+        const size_t begin = first * blocks.size + done;
+        quantizer.Encode({values + done, input.AddressOf(begin + length)}, begin,
+                         std::min(kPiece, length - done));
       }
     }
   });
@@ -126,7 +171,7 @@ inline void ChooseForLarge(Context context, const FloatInput& input, const Block
 inline void EncodeBlocks(Context context, const FloatInput& input, const BlockQuantizer& quantizer) {
   ForEachPiece(context, input.size(), [&](size_t begin, size_t count) {
     alignas(64) float buffer[kPiece];
-    quantizer.Encode(input.Read(begin, count, buffer), begin, count);
+    quantizer.Encode(input.ReadAhead(begin, count, buffer), begin, count);
   });
 }
 

@@ -47,6 +47,18 @@ struct Blocks {
   std::vector<int64_t> shape;  // of a tensor with one element per block
 };
 
+// The commonest size of a group. Code that knows it at compile time has no inner loops.
+inline constexpr size_t kUsualGroup = 32;
+
+// ForEachRun over the blocks that a piece touches.
+template <class Visit>
+[[gnu::always_inline]] inline void ForEachBlockRun(size_t begin, size_t count, size_t block_size,
+                                                   const Visit& visit) {
+  if (block_size != kUsualGroup) return ForEachRun(begin, count, block_size, visit);
+  for (size_t done = 0; done < count; done += kUsualGroup)
+    visit((begin + done) / kUsualGroup, done, kUsualGroup);
+}
+
 // `fault` goes on from "row 3 of x ".
 [[noreturn, gnu::cold]] inline void RefuseBlock(const Blocks& blocks, size_t block, const char* name,
                                                 const char* fault) {

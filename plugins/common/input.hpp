@@ -10,14 +10,16 @@
 #include "common/errors.hpp"
 #include "common/layout.hpp"
 #include "common/simd.hpp"
+#include "common/transpose.hpp"
 
 namespace bundled {
 
-// T has the size of the tensor's elements. The tensor must outlive the reader.
+// T has the size of the tensor's elements. With a context, it may read from a copy: see Untransposed.
 template <class T>
 class Input {
  public:
-  explicit Input(const Tensor& tensor) : tensor_(tensor), contiguous_(tensor.contiguous()) {}
+  explicit Input(Tensor tensor) : tensor_(std::move(tensor)), contiguous_(tensor_.contiguous()) {}
+  Input(Context context, const Tensor& tensor) : Input(Untransposed(context, tensor)) {}
 
   // Returns the elements where they lie if they are adjacent, and else gathers them in `buffer`.
   const T* Read(size_t begin, size_t count, T* buffer) const {
@@ -38,7 +40,7 @@ class Input {
     return buffer;
   }
 
-  const Tensor& tensor_;
+  Tensor tensor_;
   bool contiguous_;
 };
 
@@ -82,12 +84,31 @@ inline void RequireFloats(const Tensor& tensor, const char* name) {
       {name, " must be float32, float16 or bfloat16, not ", tensor.dtype(), "; convert it to float32 first"});
 }
 
-// Reads float32, float16 or bfloat16 as float32, which is exact. The tensor must outlive the reader.
+// Values at hand, and where those that are needed next lie. Loading the one prefetches the other, so that
+// memory is kept busy during the arithmetic.
+struct Stream {
+  Stream operator+(size_t count) const { return {values + count, upcoming + count * sizeof(float)}; }
+
+  template <class D>
+  HWY_INLINE auto Load(D d, size_t index) const {
+    if constexpr (hn::MaxLanes(D()) > 1)
+      __builtin_prefetch(reinterpret_cast<const float*>(upcoming + index * sizeof(float)));
+    return hn::LoadU(d, values + index);
+  }
+
+  const float* values;
+  uintptr_t upcoming;  // only a hint: it may be past the end
+};
+
+// Reads float32, float16 or bfloat16 as float32, which is exact.
 class FloatInput {
  public:
-  FloatInput(const Tensor& tensor, const char* name) : tensor_(tensor), floats_(tensor), halves_(tensor) {
+  [[gnu::noinline]] FloatInput(const Tensor& tensor, const char* name)
+      : tensor_(tensor), floats_(tensor), halves_(tensor) {
     RequireFloats(tensor, name);
   }
+  FloatInput(Context context, const Tensor& tensor, const char* name)
+      : FloatInput(Untransposed(context, tensor), name) {}
 
   size_t size() const { return tensor_.size(); }
 
@@ -99,6 +120,15 @@ class FloatInput {
       Widen(tensor_.dtype(), halves_.Read(begin + done, length, gathered), length, buffer + done);
     }
     return buffer;
+  }
+
+  // As a hint for a Stream.
+  uintptr_t AddressOf(size_t index) const {
+    return reinterpret_cast<uintptr_t>(tensor_.data()) + index * tensor_.dtype().size();
+  }
+
+  Stream ReadAhead(size_t begin, size_t count, float* buffer) const {
+    return {Read(begin, count, buffer), AddressOf(begin + count)};
   }
 
   void CopyTo(size_t begin, size_t count, float* to) const {
@@ -113,7 +143,7 @@ class FloatInput {
   }
 
  private:
-  const Tensor& tensor_;
+  Tensor tensor_;
   Input<float> floats_;
   Input<uint16_t> halves_;
 };

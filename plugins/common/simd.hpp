@@ -10,6 +10,9 @@
 #include <cstddef>
 #include <cstdint>
 
+// After the parameters of a lambda that is the body of a hot loop.
+#define INLINE_LAMBDA __attribute__((always_inline))
+
 namespace bundled {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -36,6 +39,7 @@ inline constexpr int32_t kExponentBits = 0x7f800000;
 template <class Step>
 HWY_INLINE void ForEachVector(size_t count, const Step& step) {
   const size_t whole = count - count % kLanes;
+#pragma GCC unroll 2
   for (size_t index = 0; index < whole; index += kLanes) step(Floats(), index);
   if constexpr (kLanes > 1) {
     for (size_t index = whole; index < count; ++index) step(hn::CappedTag<float, 1>(), index);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "common/input.hpp"
@@ -27,18 +28,29 @@ namespace sqnr_detail {
 
 inline constexpr size_t kStretch = 1024;
 
-inline const double* ReadDoubles(const Tensor& tensor, size_t begin, size_t count, double* buffer) {
-  if (tensor.dtype() == lazyplug::kFloat64) return Input<double>(tensor).Read(begin, count, buffer);
-  float narrow[kStretch];
-  const float* values = FloatInput(tensor, "").Read(begin, count, narrow);
-  const hn::ScalableTag<double> d;
-  size_t i = 0;
-  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
-    hn::StoreU(hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, decltype(d)>(), values + i)), d, buffer + i);
+class DoubleInput {
+ public:
+  DoubleInput(Context context, const Tensor& tensor, const char* name) : doubles_(tensor) {
+    if (tensor.dtype() != lazyplug::kFloat64) floats_.emplace(context, tensor, name);
   }
-  std::copy(values + i, values + count, buffer + i);
-  return buffer;
-}
+
+  const double* Read(size_t begin, size_t count, double (&buffer)[kStretch]) const {
+    if (!floats_) return doubles_.Read(begin, count, buffer);
+    float narrow[kStretch];
+    const Stream values = floats_->ReadAhead(begin, count, narrow);
+    const hn::ScalableTag<double> d;
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+      hn::StoreU(hn::PromoteTo(d, values.Load(hn::Rebind<float, decltype(d)>(), i)), d, buffer + i);
+    }
+    std::copy(values.values + i, values.values + count, buffer + i);
+    return buffer;
+  }
+
+ private:
+  Input<double> doubles_;
+  std::optional<FloatInput> floats_;
+};
 
 inline Energies Sum(const double* reference, const double* actual, size_t count) {
   const hn::ScalableTag<double> d;
@@ -64,8 +76,8 @@ inline Energies Sum(const double* reference, const double* actual, size_t count)
 // Takes float64 too, since nothing has to be rounded.
 inline Energies MeasureEnergies(Context context, const Tensor& reference, const Tensor& actual) {
   using namespace sqnr_detail;
-  if (reference.dtype() != lazyplug::kFloat64) RequireFloats(reference, "reference");
-  if (actual.dtype() != lazyplug::kFloat64) RequireFloats(actual, "actual");
+  const DoubleInput wanted(context, reference, "reference");
+  const DoubleInput got(context, actual, "actual");
   if (!SameShape(reference.shape(), actual.shape())) {
     Refuse({"reference and actual must have one shape, not ", reference.shape(), " and ", actual.shape()});
   }
@@ -75,8 +87,8 @@ inline Energies MeasureEnergies(Context context, const Tensor& reference, const 
     alignas(64) double buffers[2][kStretch];
     for (; begin < end; begin += kStretch) {
       const size_t count = std::min(kStretch, end - begin);
-      by_task[begin / kTask] += Sum(ReadDoubles(reference, begin, count, buffers[0]),
-                                    ReadDoubles(actual, begin, count, buffers[1]), count);
+      by_task[begin / kTask] +=
+          Sum(wanted.Read(begin, count, buffers[0]), got.Read(begin, count, buffers[1]), count);
     }
   });
   Energies total;

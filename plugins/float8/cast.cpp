@@ -9,11 +9,11 @@ namespace bundled::float8 {
 
 Tensor Encode(Context context, const Tensor& x, std::string_view format, bool saturate, const Out& out) {
   const Minifloat target = ParseFloat8(format);
-  const FloatInput input(x, "x");
+  const FloatInput input(context, x, "x");
   const Output<uint8_t> codes(context, lazyplug::kUint8, x.shape(), out, {{"x", x}});
   ForEachPiece(context, x.size(), [&](size_t begin, size_t count) {
     alignas(64) float buffer[kPiece];
-    const float* values = input.Read(begin, count, buffer);
+    const Stream values = input.ReadAhead(begin, count, buffer);
     EncodeRun<Scaling::kNone>(values, count, 1, target, saturate, codes.data() + begin);
   });
   return codes.Finish();
@@ -22,7 +22,7 @@ Tensor Encode(Context context, const Tensor& x, std::string_view format, bool sa
 Tensor Decode(Context context, const Tensor& codes, std::string_view format, const Out& out) {
   const Minifloat source = ParseFloat8(format);
   RequireDType(codes, "codes", lazyplug::kUint8);
-  const Input<uint8_t> input(codes);
+  const Input<uint8_t> input(context, codes);
   const Output<float> values(context, lazyplug::kFloat32, codes.shape(), out, {{"codes", codes}});
   ForEachPiece(context, codes.size(), [&](size_t begin, size_t count) {
     uint8_t buffer[kPiece];

@@ -47,7 +47,7 @@ class MxQuantizer final : public BlockQuantizer {
     }
   }
 
-  void Encode(const float* values, size_t begin, size_t count) const override {
+  void Encode(Stream values, size_t begin, size_t count) const override {
     WriteCodes(codes_, format_.bits, begin, count, [&](uint8_t* codes) {
       const Minifloat format = format_;
       for (size_t i = 0; i < count; i += kMxBlock) {
@@ -74,7 +74,7 @@ std::tuple<Tensor, Tensor> MxQuantize(Context context, const Tensor& x, std::str
                                       std::string_view rounding) {
   const Minifloat element = ParseMxElement(format);
   const bool round_up = Choose("rounding", rounding, {"floor", "rceil"}) == 1;
-  const FloatInput input(x, "x");
+  const FloatInput input(context, x, "x");
   const Blocks blocks = Blocks::PerGroup(x.shape(), kMxBlock);
   const MutableTensor codes = context.NewTensor(lazyplug::kUint8, PackedShape(x.shape(), element.bits));
   const MutableTensor scales = context.NewTensor(lazyplug::kUint8, blocks.shape);
@@ -94,7 +94,7 @@ Tensor MxDequantize(Context context, const Tensor& codes, const Tensor& scale, s
     Refuse({"scale must have shape ", Shape(blocks.shape), " for ", format, " codes of shape ", codes.shape(),
             ", not ", scale.shape()});
   }
-  const Input<uint8_t> code_input(codes);
+  const Input<uint8_t> code_input(context, codes);
   const Input<uint8_t> scale_input(scale);
   const Output<float> values(context, lazyplug::kFloat32, shape, out, {{"codes", codes}, {"scale", scale}});
   ForEachPiece(context, blocks.count * kMxBlock, [&](size_t begin, size_t count) {

@@ -1,6 +1,7 @@
 // Converting runs of consecutive elements. The format is copied, so that it stays in registers.
 #pragma once
 
+#include "common/input.hpp"
 #include "common/minifloat.hpp"
 #include "common/simd.hpp"
 
@@ -17,10 +18,10 @@ HWY_INLINE auto Scaled(D d, hn::Vec<D> values, float scale) {
 }
 
 template <Scaling kScaling>
-HWY_INLINE void EncodeRun(const float* values, size_t count, float scale, Minifloat format, bool saturate,
+HWY_INLINE void EncodeRun(Stream values, size_t count, float scale, Minifloat format, bool saturate,
                           uint8_t* codes) {
   ForEachVector(count, [=](auto d, size_t i) {
-    const auto scaled = Scaled<kScaling>(d, hn::LoadU(d, values + i), scale);
+    const auto scaled = Scaled<kScaling>(d, values.Load(d, i), scale);
     StoreBytes(EncodeLanes(d, scaled, format, saturate), d, codes + i);
   });
 }

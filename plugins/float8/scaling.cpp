@@ -44,7 +44,7 @@ class ScaledQuantizer final : public BlockQuantizer {
     }
   }
 
-  void Encode(const float* values, size_t begin, size_t count) const override {
+  void Encode(Stream values, size_t begin, size_t count) const override {
     ForEachRun(begin, count, blocks_.size, [&](size_t block, size_t done, size_t length) {
       uint8_t* codes = codes_ + begin + done;
       if (training_) {
@@ -77,7 +77,7 @@ std::tuple<Tensor, Tensor> Quantize(Context context, const Tensor& x, std::strin
         {"power_of_two rounds a training scale that is chosen here: it needs convention='training', and no "
          "scale"});
   }
-  const FloatInput input(x, "x");
+  const FloatInput input(context, x, "x");
   const Blocks blocks = scale     ? Blocks::OfScale(x.shape(), scale->shape())
                         : per_row ? Blocks::PerRow(x.shape())
                                   : Blocks::PerTensor(x.shape());
@@ -105,7 +105,7 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, std
   RequireDType(codes, "codes", lazyplug::kUint8);
   const Blocks blocks = Blocks::OfScale(codes.shape(), scale.shape());
   const std::vector<float> scales = FloatInput(scale, "scale").ToVector();
-  const Input<uint8_t> input(codes);
+  const Input<uint8_t> input(context, codes);
   const Output<float> values(context, lazyplug::kFloat32, codes.shape(), out,
                              {{"codes", codes}, {"scale", scale}});
   ForEachPiece(context, codes.size(), [&](size_t begin, size_t count) {

@@ -1,11 +1,13 @@
 #include "kernel/elements.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <type_traits>
 
 #include "common/input.hpp"
+#include "common/minifloat.hpp"
 #include "common/simd.hpp"
 
 namespace bundled::kernel {
@@ -78,31 +80,57 @@ float RoundToOdd(float nearest, Rest rest) {
 }
 
 struct Bfloat16 {
+  static constexpr lazyplug::DType kDType = lazyplug::kBfloat16;
   static float Widen(uint16_t bits) { return WidenBfloat16(bits); }
-  static uint16_t Narrow(float value) {
-    const auto bits = std::bit_cast<uint32_t>(value);
-    return std::isnan(value) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+
+  template <class D>
+  static HWY_INLINE auto NarrowLanes(D d, hn::Vec<D> values) {
+    const hn::Rebind<uint32_t, D> du;
+    const auto bits = hn::BitCast(du, hn::IfThenElse(hn::Eq(values, values), values, hn::Set(d, NAN)));
+    const auto nearly_half = hn::Add(hn::Set(du, 0x7fff), hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1)));
+    return hn::BitCast(IntsOf<D>(), hn::ShiftRight<16>(hn::Add(bits, nearly_half)));
   }
 };
 
 struct Float16 {
+  static constexpr lazyplug::DType kDType = lazyplug::kFloat16;
   static float Widen(uint16_t bits) { return WidenFloat16(bits); }
-  static uint16_t Narrow(float value) {
-    if (std::isnan(value)) return 0x7e00;
-    // As in EncodeLanes, a float addition does the rounding.
-    constexpr uint32_t kLeastNormal = (127 - 14) << 23;
-    const float magnitude = std::min(std::abs(value), 0x1p16F);
-    const uint32_t binade = std::max(std::bit_cast<uint32_t>(magnitude) & kExponentBits, kLeastNormal);
-    const uint32_t rounder = binade + (13 << 23);
-    const auto sum = std::bit_cast<uint32_t>(magnitude + std::bit_cast<float>(rounder));
-    return (sum - rounder + ((binade - kLeastNormal) >> 13)) | (std::signbit(value) ? 0x8000 : 0);
+
+  template <class D>
+  static HWY_INLINE auto NarrowLanes(D d, hn::Vec<D> values) {
+    return EncodeLanes(d, values, {.bits = 16, .mantissa_bits = 10, .bias = 15, .top = 0x7bff}, false);
   }
 };
 
 template <class Half>
+uint16_t Narrow(float value) {
+  const hn::CappedTag<float, 1> d;
+  return hn::GetLane(Half::NarrowLanes(d, hn::Set(d, value)));
+}
+
+// A sum in float32 has so many more bits that rounding it again does no harm.
+template <class Half>
+void AddHalves(uint16_t* x, const uint16_t* y, bool same_y, size_t count) {
+  constexpr size_t kStretch = 256;
+  float wide_x[kStretch];
+  float wide_y[kStretch];
+  if (same_y) std::fill_n(wide_y, std::min(kStretch, count), Half::Widen(*y));
+  for (size_t done = 0; done < count; done += kStretch) {
+    const size_t length = std::min(kStretch, count - done);
+    Widen(Half::kDType, x + done, length, wide_x);
+    if (!same_y) Widen(Half::kDType, y + done, length, wide_y);
+    ForEachVector(length, [&](auto d, size_t i) {
+      const hn::Rebind<uint16_t, decltype(d)> halves;
+      const auto sum = hn::Add(hn::LoadU(d, wide_x + i), hn::LoadU(d, wide_y + i));
+      hn::StoreU(hn::DemoteTo(halves, Half::NarrowLanes(d, sum)), halves, x + done + i);
+    });
+  }
+}
+
+template <class Half>
 Element ConvertHalf(const Number& number) {
   const auto nearest = static_cast<float>(number.value);
-  return ToElement(Half::Narrow(RoundToOdd(nearest, number.value - nearest)));
+  return ToElement(Narrow<Half>(RoundToOdd(nearest, number.value - nearest)));
 }
 
 template <class Half>
@@ -115,12 +143,7 @@ void AddScaledHalf(void* targets, const void* addends, bool same_y, Element fact
   auto* x = static_cast<uint16_t*>(targets);
   const auto* y = static_cast<const uint16_t*>(addends);
   const double alpha = Half::Widen(FromBytes<uint16_t>(factor.bytes));
-  if (alpha == 1) {
-    // A sum in float32 has so many more bits that rounding it again does no harm.
-    for (size_t i = 0; i < count; ++i)
-      x[i] = Half::Narrow(Half::Widen(x[i]) + Half::Widen(y[same_y ? 0 : i]));
-    return;
-  }
+  if (alpha == 1) return AddHalves<Half>(x, y, same_y, count);
   for (size_t i = 0; i < count; ++i) {
     const double product = alpha * Half::Widen(y[same_y ? 0 : i]);  // exact
     const double old = Half::Widen(x[i]);
@@ -128,7 +151,7 @@ void AddScaledHalf(void* targets, const void* addends, bool same_y, Element fact
     const double old_kept = sum - product;
     const double lost = (product - (sum - old_kept)) + (old - old_kept);
     const auto nearest = static_cast<float>(sum);
-    x[i] = Half::Narrow(RoundToOdd(nearest, (sum - nearest) + lost));
+    x[i] = Narrow<Half>(RoundToOdd(nearest, (sum - nearest) + lost));
   }
 }
 

@@ -57,7 +57,7 @@ HWY_INLINE void RowTimesWords(Decoder decoder, const float* a, const Word* b, si
 #pragma GCC unroll 4
   for (size_t v = 0; v < kPanelVectors; ++v) chains[0][v] = chains[1][v] = hn::Zero(d);
   for (size_t word = 0; word < words; ++word, a += Decoder::kPerWord, b += kPanel) {
-    Unrolled<Decoder::kPerWord>([&](auto i) __attribute__((always_inline)) {
+    Unrolled<Decoder::kPerWord>([&](auto i) INLINE_LAMBDA {
       const FloatVector left = hn::Set(d, a[i]);
 #pragma GCC unroll 4
       for (size_t v = 0; v < kPanelVectors; ++v) {
@@ -76,7 +76,7 @@ HWY_INLINE void DecodeWords(Decoder decoder, const Word* b, size_t words, float*
   for (size_t word = 0; word < words; ++word, b += kPanel, to += Decoder::kPerWord * kPanel) {
     for (size_t column = 0; column < kPanel; column += kLanes) {
       const IntVector packed = LoadIntVector(b + column);
-      Unrolled<Decoder::kPerWord>([&](auto i) __attribute__((always_inline)) {
+      Unrolled<Decoder::kPerWord>([&](auto i) INLINE_LAMBDA {
         hn::StoreU(adjust(column, decoder.template Element<i>(packed)), Floats(), to + i * kPanel + column);
       });
     }
@@ -90,7 +90,7 @@ class FloatMultiplier final : public Multiplier {
         few_rows_(RowCount(a.shape()) <= kFewRows && b.encoding() != Encoding::kFloat32),
         stride_(PaddedRow(b.words() * b.elements_per_word())),
         rows_(RowCount(a.shape()) * stride_) {
-    const FloatInput input(a, "a");
+    const FloatInput input(context, a, "a");
     context.ParallelFor(RowCount(a.shape()), DivideUp(kTask, stride_), [&](size_t row, size_t end) {
       for (; row < end; ++row) {
         input.CopyTo(row * b.depth(), b.depth(), Row(row));

@@ -58,7 +58,7 @@ class IntMultiplier final : public Multiplier {
       : stride_(PaddedRow(b.words())),
         lines_(RowCount(a.shape()) * kOperandParts * stride_),
         starts_(RowCount(a.shape())) {
-    const Input<uint8_t> input(a);
+    const Input<uint8_t> input(context, a);
     const size_t depth = b.depth();
     context.ParallelFor(RowCount(a.shape()), DivideUp(kTask, stride_), [&](size_t row, size_t end) {
       for (; row < end; ++row) {

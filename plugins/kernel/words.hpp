@@ -36,7 +36,7 @@ HWY_INLINE void StoreWords(Words words, void* to) { std::memcpy(to, &words, size
 // Calls step(0), step(1), ... with arguments that are constant expressions.
 template <size_t kCount, class Step>
 HWY_INLINE void Unrolled(const Step& step) {
-  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) __attribute__((always_inline)) {
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) INLINE_LAMBDA {
     (step(std::integral_constant<size_t, kIndex>()), ...);
   }(std::make_index_sequence<kCount>());
 }

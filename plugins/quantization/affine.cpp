@@ -10,26 +10,29 @@
 namespace bundled::quantization {
 namespace {
 
-// Clamping comes before rounding, which gives the same codes and keeps the number small.
-// A NaN, which only given parameters let through, becomes the zero point.
-HWY_INLINE void EncodeAffine(const float* values, size_t count, float scale, int32_t zero, CodeType type,
+// A scale that was chosen for the values keeps them in range. Under a given one they may be huge, or NaN,
+// which becomes the zero point.
+template <bool kGiven>
+HWY_INLINE void EncodeAffine(Stream values, size_t count, float scale, int32_t zero, CodeType type,
                              uint8_t* codes) {
   const float reciprocal = 1 / scale;
-  const auto lowest = static_cast<float>(type.min - zero);
-  const auto highest = static_cast<float>(type.max - zero);
   ForEachVector(count, [=](auto d, size_t i) {
-    auto steps = hn::Mul(hn::LoadU(d, values + i), hn::Set(d, reciprocal));
-    steps = hn::IfThenElseZero(hn::Eq(steps, steps), steps);
-    steps = hn::Min(hn::Max(steps, hn::Set(d, lowest)), hn::Set(d, highest));
-    StoreBytes(hn::Add(RoundToInt(d, steps), hn::Set(IntsOf<decltype(d)>(), zero)), d, codes + i);
+    const IntsOf<decltype(d)> di;
+    auto steps = hn::Mul(values.Load(d, i), hn::Set(d, reciprocal));
+    if constexpr (kGiven) {
+      steps = hn::IfThenElseZero(hn::Eq(steps, steps), steps);
+      steps = hn::Min(hn::Max(steps, hn::Set(d, -256)), hn::Set(d, 256));
+    }
+    const auto code = hn::Add(RoundToInt(d, steps), hn::Set(di, zero));
+    StoreBytes(hn::Min(hn::Max(code, hn::Set(di, type.min)), hn::Set(di, type.max)), d, codes + i);
   });
 }
 
 // A NaN becomes 8, which stands for the offset.
-HWY_INLINE void EncodeOffset(const float* values, size_t count, float scale, float offset, uint8_t* codes) {
+HWY_INLINE void EncodeOffset(Stream values, size_t count, float scale, float offset, uint8_t* codes) {
   const float origin = offset - 8 * scale;
   ForEachVector(count, [=](auto d, size_t i) {
-    auto steps = hn::Div(hn::Sub(hn::LoadU(d, values + i), hn::Set(d, origin)), hn::Set(d, scale));
+    auto steps = hn::Div(hn::Sub(values.Load(d, i), hn::Set(d, origin)), hn::Set(d, scale));
     steps = hn::IfThenElse(hn::Eq(steps, steps), steps, hn::Set(d, 8));
     StoreBytes(RoundToInt(d, hn::Min(hn::Max(steps, hn::Zero(d)), hn::Set(d, 15))), d, codes + i);
   });
@@ -37,10 +40,11 @@ HWY_INLINE void EncodeOffset(const float* values, size_t count, float scale, flo
 
 class AffineQuantizer final : public BlockQuantizer {
  public:
-  // With no `codes`, it only chooses.
-  AffineQuantizer(const Parameters& parameters, uint8_t* codes, Mapping mapping = {}, float eps = 0,
-                  const char* name = "x")
+  // Chooses the parameters. With no `codes`, that is all.
+  AffineQuantizer(const Parameters& parameters, uint8_t* codes, Mapping mapping, float eps, const char* name)
       : parameters_(parameters), codes_(codes), mapping_(mapping), eps_(eps), name_(name) {}
+  AffineQuantizer(const Parameters& given, uint8_t* codes)
+      : parameters_(given), codes_(codes), given_(true) {}
 
   void Run(Context context, const FloatInput& input) const {
     const Measure measure = mapping_ == Mapping::kSymmetric ? Measure::kMagnitude : Measure::kRange;
@@ -51,30 +55,37 @@ class AffineQuantizer final : public BlockQuantizer {
     ChooseParameters(parameters_, mapping_, eps_, name_, first_block, count, least, greatest);
   }
 
-  void Encode(const float* values, size_t begin, size_t count) const override {
+  void Encode(Stream values, size_t begin, size_t count) const override {
     if (codes_ == nullptr) return;
     const CodeType type = parameters_.type;
     const float* scales = parameters_.scale.data<float>();
-    const void* zeros = parameters_.zero_point.data();
-    WriteCodes(codes_, type.bits, begin, count, [=, block_size = parameters_.blocks.size](uint8_t* codes) {
-      ForEachRun(begin, count, block_size, [=](size_t block, size_t done, size_t length) {
-        if (type.float_offset) {
-          EncodeOffset(values + done, length, scales[block], static_cast<const float*>(zeros)[block],
-                       codes + done);
-        } else {
-          EncodeAffine(values + done, length, scales[block], static_cast<const int32_t*>(zeros)[block], type,
-                       codes + done);
-        }
-      });
+    const int32_t* zeros = parameters_.zero_point.data<int32_t>();
+    const float* offsets = parameters_.zero_point.data<float>();
+    WriteCodes(codes_, type.bits, begin, count, [=, this](uint8_t* codes) {
+      const size_t size = parameters_.blocks.size;
+      if (type.float_offset) {
+        ForEachBlockRun(begin, count, size, [=](size_t block, size_t done, size_t length) INLINE_LAMBDA {
+          EncodeOffset(values + done, length, scales[block], offsets[block], codes + done);
+        });
+      } else if (given_) {
+        ForEachRun(begin, count, size, [=](size_t block, size_t done, size_t length) {
+          EncodeAffine<true>(values + done, length, scales[block], zeros[block], type, codes + done);
+        });
+      } else {
+        ForEachBlockRun(begin, count, size, [=](size_t block, size_t done, size_t length) INLINE_LAMBDA {
+          EncodeAffine<false>(values + done, length, scales[block], zeros[block], type, codes + done);
+        });
+      }
     });
   }
 
  private:
   const Parameters& parameters_;
   uint8_t* codes_;
-  Mapping mapping_;
-  float eps_;
-  const char* name_;
+  bool given_ = false;
+  Mapping mapping_{};
+  float eps_ = 0;
+  const char* name_ = nullptr;
 };
 
 Blocks ParseGranularity(Shape shape, std::string_view granularity, int64_t group_size) {
@@ -106,7 +117,7 @@ HWY_INLINE void DecodeAffine(const uint8_t* codes, size_t count, float scale, in
 
 Tensor QuantizeInto(Context context, const Tensor& x, const char* name, Mapping mapping, float eps,
                     const Parameters& parameters) {
-  const FloatInput input(x, name);
+  const FloatInput input(context, x, name);
   const CodeType type = parameters.type;
   const MutableTensor codes = context.NewTensor(type.storage(), PackedShape(x.shape(), type.bits));
   AffineQuantizer(parameters, codes.data<uint8_t>(), MappingFor(type, mapping), eps, name)
@@ -134,17 +145,17 @@ std::tuple<Tensor, Tensor> ChooseParams(Context context, const Tensor& x, std::s
     Refuse({"the mapping 'no_clipping' needs a signed dtype, not ", dtype});
   }
   if (eps && !IsUsableScale(*eps)) Refuse({"eps must be a finite float32 of at least 2^-126, not ", *eps});
-  const FloatInput input(x, "x");
+  const FloatInput input(context, x, "x");
   const Parameters parameters(context, type, ParseGranularity(x.shape(), granularity, group_size));
   const float least_scale = eps ? static_cast<float>(*eps) : DefaultEps(type);
-  AffineQuantizer(parameters, nullptr, MappingFor(type, asked), least_scale).Run(context, input);
+  AffineQuantizer(parameters, nullptr, MappingFor(type, asked), least_scale, "x").Run(context, input);
   return {parameters.scale, parameters.zero_point};
 }
 
 Tensor QuantizeWith(Context context, const Tensor& x, const Tensor& scale, const Tensor& zero_point,
                     std::string_view dtype, const Out& out) {
   const CodeType type = CodeType::Parse(dtype);
-  const FloatInput input(x, "x");
+  const FloatInput input(context, x, "x");
   const Parameters parameters = Parameters::Given(context, type, x.shape(), scale, zero_point);
   for (size_t block = 0; block < parameters.blocks.count; ++block) {
     const float given = parameters.scale.data<float>()[block];
@@ -168,7 +179,7 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, con
   }
   const std::vector<int64_t> shape = UnpackedShape(codes.shape(), type.bits);
   const Parameters parameters = Parameters::Given(context, type, shape, scale, zero_point);
-  const Input<uint8_t> input(codes);
+  const Input<uint8_t> input(context, codes);
   const MutableTensor values = context.NewTensor(lazyplug::kFloat32, shape);
   ForEachPiece(context, values.size(), [&](size_t begin, size_t count) {
     uint8_t buffer[kPiece];
@@ -176,16 +187,17 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, con
     const float* scales = parameters.scale.data<float>();
     const void* zeros = parameters.zero_point.data();
     float* to = values.data<float>() + begin;
-    ForEachRun(begin, count, parameters.blocks.size, [=](size_t block, size_t done, size_t length) {
-      // Adding -0 changes no bit.
-      const int32_t zero = type.float_offset ? 8 : static_cast<const int32_t*>(zeros)[block];
-      const float offset = type.float_offset ? static_cast<const float*>(zeros)[block] : -0.0F;
-      if (type.is_signed()) {
-        DecodeAffine<int8_t>(piece + done, length, scales[block], zero, offset, to + done);
-      } else {
-        DecodeAffine<uint8_t>(piece + done, length, scales[block], zero, offset, to + done);
-      }
-    });
+    ForEachBlockRun(
+        begin, count, parameters.blocks.size, [=](size_t block, size_t done, size_t length) INLINE_LAMBDA {
+          // Adding -0 changes no bit.
+          const int32_t zero = type.float_offset ? 8 : static_cast<const int32_t*>(zeros)[block];
+          const float offset = type.float_offset ? static_cast<const float*>(zeros)[block] : -0.0F;
+          if (type.is_signed()) {
+            DecodeAffine<int8_t>(piece + done, length, scales[block], zero, offset, to + done);
+          } else {
+            DecodeAffine<uint8_t>(piece + done, length, scales[block], zero, offset, to + done);
+          }
+        });
   });
   return values;
 }

@@ -10,7 +10,7 @@ Tensor Pack(Context context, const Tensor& codes) {
   if (!is_signed && codes.dtype() != lazyplug::kUint8)
     RefuseType({"codes must be int8 or uint8, not ", codes.dtype()});
   const int least = is_signed ? -8 : 0;
-  const Input<uint8_t> input(codes);
+  const Input<uint8_t> input(context, codes);
   const MutableTensor packed = context.NewTensor(lazyplug::kUint8, PackedShape(codes.shape(), 4));
   ForEachPiece(context, codes.size(), [&](size_t begin, size_t count) {
     uint8_t buffer[kPiece];
@@ -31,7 +31,7 @@ Tensor Pack(Context context, const Tensor& codes) {
 Tensor Unpack(Context context, const Tensor& packed, std::string_view dtype) {
   const bool is_signed = Choose("dtype", dtype, {"int4", "uint4", "offset_uint4"}) == 0;
   RequireDType(packed, "packed", lazyplug::kUint8);
-  const Input<uint8_t> input(packed);
+  const Input<uint8_t> input(context, packed);
   const MutableTensor codes =
       context.NewTensor(is_signed ? lazyplug::kInt8 : lazyplug::kUint8, UnpackedShape(packed.shape(), 4));
   ForEachPiece(context, packed.size(), [&](size_t begin, size_t count) {
