@@ -4,10 +4,9 @@ import platform
 from pathlib import Path
 from types import SimpleNamespace
 
+import lazyplug
 import numpy as np
 import pytest
-
-import lazyplug
 
 NAMES = ["autoquant", "float8", "kernel", "quantization"]
 

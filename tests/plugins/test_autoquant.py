@@ -1,12 +1,12 @@
 import math
 import shutil
 
+import lazyplug
 import numpy as np
 import pytest
-
-import lazyplug
-from plugins import reference
 from plugins.reference import assert_same
+
+from plugins import reference
 
 # SQNR of a layer's output on Gaussian data with rows of 1024, in dB.
 EXPECTED = {

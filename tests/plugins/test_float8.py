@@ -1,9 +1,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from plugins.reference import FLOAT8, assert_same, f32
 
 from plugins import reference
-from plugins.reference import FLOAT8, assert_same, f32
 
 formats = pytest.mark.parametrize("format", FLOAT8)
 

@@ -3,9 +3,9 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 import pytest
+from plugins.reference import assert_same, f32
 
 from plugins import reference
-from plugins.reference import assert_same, f32
 
 FLOATS = [f32, np.float64, np.float16, ml_dtypes.bfloat16]
 INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]

@@ -1,9 +1,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from plugins.reference import assert_same, f32
 
 from plugins import reference
-from plugins.reference import assert_same, f32
 
 # Every height of tile; one and several blocks of rows, of columns and of depth; ragged in each direction.
 SHAPES = [

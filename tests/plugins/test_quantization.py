@@ -3,9 +3,9 @@ import math
 import ml_dtypes
 import numpy as np
 import pytest
+from plugins.reference import RANGES, assert_same, f32
 
 from plugins import reference
-from plugins.reference import RANGES, assert_same, f32
 
 DTYPES = [*RANGES, "offset_uint4"]
 # Blocks shorter than a vector, odd, ragged, longer than a piece, and shared between threads.
