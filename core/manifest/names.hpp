@@ -18,6 +18,15 @@ std::string_view CheckInterfaceId(std::string_view id);
 // Whether a dependency's name means an interface rather than a plugin.
 inline bool NamesInterface(std::string_view name) { return name.find('/') != std::string_view::npos; }
 
+// For the parsers' tokens, which are too short to be worth a call to memcmp.
+inline bool StartsWithToken(std::string_view text, std::string_view token) {
+  if (text.size() < token.size()) return false;
+  for (size_t i = 0; i < token.size(); ++i) {
+    if (text[i] != token[i]) return false;
+  }
+  return true;
+}
+
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 inline bool IsLower(char c) { return c >= 'a' && c <= 'z'; }
 inline bool IsLetter(char c) { return IsLower(c) || (c >= 'A' && c <= 'Z'); }

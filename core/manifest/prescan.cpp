@@ -22,6 +22,28 @@ Position PositionAt(std::string_view text, size_t offset) {
   return position;
 }
 
+// Most manifests are ASCII and have fewer brackets and dots in all than may nest, wherever these stand.
+// Counting has no branches, and in blocks of a fixed size the compiler does it with vectors.
+bool IsPlainlyShallow(std::string_view text) {
+  constexpr size_t kBlock = 64;
+  size_t brackets = 0, dots = 0, unusual = 0;
+  for (size_t at = 0; at < text.size(); at += kBlock) {
+    std::array<char, kBlock> block;
+    block.fill(' ');
+    text.copy(block.data(), kBlock, at);
+    uint8_t block_brackets = 0, block_dots = 0, block_unusual = 0;
+    for (const char c : block) {
+      block_brackets += (c | 0x20) == '{';  // or '['
+      block_dots += c == '.';
+      block_unusual += static_cast<signed char>(c) <= 0;
+    }
+    brackets += block_brackets;
+    dots += block_dots;
+    unusual += block_unusual;
+  }
+  return unusual == 0 && brackets <= kMaxBracketDepth && dots <= kMaxKeyDots;
+}
+
 std::optional<Diagnostic> CheckEncoding(std::string_view text) {
   const bool half_zero = text.size() >= 4 && ((text[0] == 0 && text[2] == 0 && text[3] != 0) ||
                                               (text[1] == 0 && text[3] == 0 && text[0] != 0));
@@ -30,9 +52,6 @@ std::optional<Diagnostic> CheckEncoding(std::string_view text) {
     return Diagnostic{
         Diagnostic::Kind::kSyntax, {1, 1}, "the file is in UTF-16 or UTF-32", "save it as UTF-8"};
   }
-  char bits = 0;
-  for (const char c : text) bits |= c;
-  if ((bits & 0x80) == 0) return std::nullopt;
   for (size_t at = 0; at < text.size();) {
     const size_t length = base::Utf8Length(text.substr(at));
     if (length == 0) {
@@ -94,6 +113,7 @@ Diagnostic TooLarge(size_t size) {
 std::optional<Diagnostic> Prescan(std::string_view text) {
   if (text.size() > kMaxManifestBytes) return TooLarge(text.size());
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (IsPlainlyShallow(text)) return std::nullopt;
   if (std::optional<Diagnostic> wrong = CheckEncoding(text)) return wrong;
 
   // `dots` is what the keys around this place add to the nesting; each bracket remembers it.

@@ -33,7 +33,7 @@ class SignatureParser {
     return at_;
   }
   bool Eat(std::string_view token) {
-    if (!text_.substr(Next()).starts_with(token)) return false;
+    if (!StartsWithToken(text_.substr(Next()), token)) return false;
     at_ += token.size();
     return true;
   }
@@ -132,7 +132,8 @@ class SignatureParser {
       }
       uint32_t kinds = word == "scalar" ? KindBit(LAZYPLUG_INT) | KindBit(LAZYPLUG_FLOAT) : 0;
       for (uint32_t kind = LAZYPLUG_NONE; kind <= LAZYPLUG_LIST && kinds == 0; ++kind) {
-        if (word == KindName(kind)) kinds = KindBit(kind);
+        const std::string_view name = KindName(kind);
+        if (word.size() == name.size() && StartsWithToken(word, name)) kinds = KindBit(kind);
       }
       if (word.empty()) return Fail("expected a type");
       if (kinds == 0) {

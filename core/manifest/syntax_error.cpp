@@ -47,6 +47,9 @@ std::optional<LikelyMistake> MistakeInValue(std::string_view key, std::string_vi
   if (value == "True" || value == "False") {
     return LikelyMistake{message, base::Cat("write ", key, value == "True" ? " = true" : " = false")};
   }
+  // toml++ says well what is wrong with a number or a date, but takes a version for one.
+  const bool numeric = IsDigit(value[0]) || value[0] == '-' || value[0] == '+' || value[0] == '.';
+  if (numeric && key != "version" && std::ranges::count(value, '.') < 2) return std::nullopt;
   if (value.size() > 60 || value.find_first_of("\"\\") != std::string_view::npos) return std::nullopt;
   return LikelyMistake{message, base::Cat("text goes in quotes: write ", key, " = \"", value, "\"")};
 }
@@ -59,6 +62,7 @@ std::optional<LikelyMistake> MistakeInLine(std::string_view line) {
     return LikelyMistake{"the file has an unresolved merge conflict",
                          "keep one side, and remove the markers"};
   }
+  if (line.starts_with("```")) return LikelyMistake{"this is a Markdown fence, not TOML", "remove the line"};
   if (line.starts_with(';') || line.starts_with("//")) {
     return LikelyMistake{"this is not a TOML comment", "start a comment with #"};
   }

@@ -46,8 +46,8 @@ std::span<const NamedDType> KnownDTypes() {
 }
 
 std::string_view KindName(uint32_t kind) {
-  constexpr std::array<std::string_view, 10> kNames = {"None",  "bool",   "int",    "float", "str",
-                                                       "bytes", "tensor", "handle", "list",  "tuple"};
+  static constexpr std::array<std::string_view, 10> kNames = {"None",  "bool",   "int",    "float", "str",
+                                                              "bytes", "tensor", "handle", "list",  "tuple"};
   return kind < kNames.size() ? kNames[kind] : "a value of no known kind";
 }
 

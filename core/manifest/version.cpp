@@ -22,7 +22,7 @@ struct Comparator {
 };
 
 bool Eat(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (!StartsWithToken(text, prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
