@@ -1,0 +1,2 @@
+add_executable(bench_bare_toml bare_toml.cpp)
+target_link_libraries(bench_bare_toml PRIVATE tomlplusplus::tomlplusplus)
