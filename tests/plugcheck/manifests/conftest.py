@@ -30,13 +30,31 @@ class Project:
 
     def compile(self, path, source, *flags):
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        command = ["cc", "-shared", "-fPIC", "-w", f"-I{self._include_dir}", "-xc", "-", "-o", path]
-        subprocess.run([*command, "-Wl,--no-as-needed", *flags], input=source.encode(), cwd=self.root, check=True)
+        command = [
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-Werror=implicit-function-declaration",
+            f"-I{self._include_dir}",
+            "-xc",
+            "-",
+            "-o",
+            path,
+        ]
+        subprocess.run(
+            [*command, "-Wl,--no-as-needed", *flags], input=source.encode(), cwd=self.root, check=True
+        )
         return self.root / path
 
     def library(self, name, *flags, code="", fields="", version="1.0.0", file=None):
         source = f"""
+            #include <fcntl.h>
             #include <lazyplug/plugin.h>
+            #include <signal.h>
+            #include <stdio.h>
+            #include <stdlib.h>
+            #include <string.h>
+            #include <unistd.h>
             {code}
             static const lazyplug_plugin plugin = {{
                 sizeof plugin, LAZYPLUG_ABI_VERSION, "{name}", "{version}", {fields}}};

@@ -22,7 +22,9 @@ def test_binaries_runs_no_code_and_needs_no_section_headers(project, style):
     data = bytearray(library.read_bytes())
     data[40:48], data[60:64] = bytes(8), bytes(4)
     library.write_bytes(data)
-    assert messages(project) == [("stray-export", "'liba.so' exports 1 symbol beside its entry point: 'stray'")]
+    assert messages(project) == [
+        ("stray-export", "'liba.so' exports 1 symbol beside its entry point: 'stray'")
+    ]
     assert not (project.root / "ran").exists()
 
 
@@ -45,7 +47,9 @@ def test_a_damaged_library(project, damage, said):
 
 
 def test_missing_libraries_and_the_variants_of_this_architecture(project):
-    project.plugin("a", more="".join(f'[[variants]]\ncpu = ["{f}"]\nlibrary = "{f}.so"\n' for f in (NATIVE, FOREIGN)))
+    project.plugin(
+        "a", more="".join(f'[[variants]]\ncpu = ["{f}"]\nlibrary = "{f}.so"\n' for f in (NATIVE, FOREIGN))
+    )
     assert project.rules() == []
     assert messages(project) == [
         ("missing-library", "'liba.so' does not exist"),
@@ -61,7 +65,8 @@ def test_no_entry_point(project):
 
 def test_an_undefined_symbol(project):
     project.plugin("a")
-    code = "void _ZN2ns4goneEi(); void maybe() __attribute__((weak)); static void f() { _ZN2ns4goneEi(); maybe(); puts(0); }"
+    code = """void _ZN2ns4goneEi(); void maybe() __attribute__((weak));
+        static void f() { _ZN2ns4goneEi(); maybe(); puts(0); }"""
     project.library("a", code=code)
     assert messages(project) == [
         ("undefined-symbol", "'liba.so' needs 1 symbol that none of its libraries defines: 'ns::gone(int)'")
@@ -99,7 +104,7 @@ def test_a_dependency_that_is_too_old_or_damaged(project):
         return project.compile("p/libhelper.so", "void help() {}", "-Wl,--version-script=map")
 
     helper("HELPER_2")
-    project.library("a", *BESIDE, "-lhelper", code="static void f() { help(); }")
+    project.library("a", *BESIDE, "-lhelper", code="void help(); static void f() { help(); }")
     assert messages(project) == []
     file = helper("HELPER_1")
     assert messages(project)[0][1] == "'liba.so' needs 'libhelper.so', which lacks the version 'HELPER_2'"
@@ -118,7 +123,10 @@ def test_a_link_to_another_plugin_is_an_eager_edge_and_can_close_a_cycle(project
     assert found["hidden-edge"]["message"] == (
         "'liba.so' links 'libb.so' (through 'libglue.so'), so loading 'a' also maps the plugin 'b'"
     )
-    assert [step["message"] for step in found["cycle"]["steps"]] == ["a links the library of b", "b requires a"]
+    assert [step["message"] for step in found["cycle"]["steps"]] == [
+        "a links the library of b",
+        "b requires a",
+    ]
 
 
 def test_a_link_that_the_manifest_declares_is_not_hidden(project):
@@ -133,7 +141,10 @@ def test_load_survives_each_kind_of_failure(project):
     sources = {
         "aborts": {"code": 'static __attribute__((constructor)) void f() { write(2, "oh no", 5); abort(); }'},
         "exits": {"code": INIT + "{ exit(0); }", "fields": ".init = init"},
-        "fails": {"code": INIT + '{ return context->host->fail(context, 1, "no licence", result); }', "fields": ".init = init"},
+        "fails": {
+            "code": INIT + '{ return context->host->fail(context, 1, "no licence", result); }',
+            "fields": ".init = init",
+        },
         "fine": {"code": INIT + '{ puts("chatter"); fflush(0); return 0; }', "fields": ".init = init"},
         "late": {"code": "static void stop() { raise(11); }", "fields": ".shutdown = stop"},
         "other": {"version": "2.0.0"},
@@ -167,7 +178,11 @@ def test_load_survives_each_kind_of_failure(project):
 
 def test_load_ends_a_hang_and_what_it_started(project):
     project.plugin("a")
-    project.library("a", code=INIT + '{ if (!fork()) { usleep(600000); creat("orphan", 0600); _exit(0); } pause(); }', fields=".init = init")
+    project.library(
+        "a",
+        code=INIT + '{ if (!fork()) { usleep(600000); creat("orphan", 0600); _exit(0); } pause(); }',
+        fields=".init = init",
+    )
     result = project.run("p", "--load", "--timeout", "0.2")
     assert "error[load-timeout]: 'a' ran out of time while loading" in result.stdout
     assert result.stderr == "[1/1] a\n"
@@ -178,7 +193,7 @@ def test_load_ends_a_hang_and_what_it_started(project):
 def test_load_gives_each_plugin_its_own_time_and_memory(project):
     project.plugin("heavy")
     project.plugin("light", requires=["heavy"])
-    code = "#include <stdlib.h>\n" + INIT + "{ memset(*state = malloc(32 << 20), 1, 32 << 20); usleep(50000); return 0; }"
+    code = INIT + "{ memset(*state = malloc(32 << 20), 1, 32 << 20); usleep(50000); return 0; }"
     project.library("heavy", code=code, fields=".init = init")
     project.library("light")
     heavy, light = project.json("p", "--load")["loads"]

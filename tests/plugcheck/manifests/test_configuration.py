@@ -5,7 +5,9 @@ import pytest
 
 def test_severities_come_from_the_nearest_configuration(project):
     project.plugin("a", uses=["gone", "a"], folder="sub/p")
-    project.write("pyproject.toml", '[tool.plugcheck.severity]\nmissing-dependency = "warning"\nuses-cycle = "error"\n')
+    project.write(
+        "pyproject.toml", '[tool.plugcheck.severity]\nmissing-dependency = "warning"\nuses-cycle = "error"\n'
+    )
     project.write("sub/pyproject.toml", '[project]\nname = "not ours"\n')
 
     def severities(*options):
@@ -20,7 +22,14 @@ def test_severities_come_from_the_nearest_configuration(project):
 
 @pytest.mark.parametrize(
     ("pattern", "excluded"),
-    [("old_*.toml", True), ("p", True), ("sub/p/", True), ("**/old_a.toml", True), ("./p", False), ("old", False)],
+    [
+        ("old_*.toml", True),
+        ("p", True),
+        ("sub/p/", True),
+        ("**/old_a.toml", True),
+        ("./p", False),
+        ("old", False),
+    ],
 )
 def test_an_excluded_file_is_silent_but_still_there(project, pattern, excluded):
     project.plugin("old_a", uses=["gone"], folder="sub/p")

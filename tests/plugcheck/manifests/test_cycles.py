@@ -60,11 +60,15 @@ def test_following_the_advice_leaves_no_cycle(project, seed, size, edge_count):
     write_graph(project, names, edges)
     advice = [edge for finding in project.findings() for edge in finding["cut"]]
     for edge in advice:
-        assert (project.root / edge["file"]).read_text().splitlines()[edge["line"] - 1] == f'"{edge["to"]}" = "*"'
+        assert (project.root / edge["file"]).read_text().splitlines()[
+            edge["line"] - 1
+        ] == f'"{edge["to"]}" = "*"'
     cut = {(edge["from"], edge["to"]) for edge in advice}
     assert cut and is_acyclic(edges - cut)
     if size < 10:
-        assert not any(is_acyclic(edges - set(fewer)) for fewer in itertools.combinations(edges, len(cut) - 1))
+        assert not any(
+            is_acyclic(edges - set(fewer)) for fewer in itertools.combinations(edges, len(cut) - 1)
+        )
 
     write_graph(project, names, edges - cut, cut)
     assert {(f["rule"], f["severity"]) for f in project.findings()} == {("uses-cycle", "note")}
@@ -88,14 +92,20 @@ def test_a_cycle_through_uses_is_a_note(project):
 
 def test_a_lazy_cycle_beside_a_shorter_eager_one_is_still_noted(project):
     write_graph(project, "abc", ["ab", "ba", "bc"], ["ca"])
-    assert {f["rule"]: f["cycle"] for f in project.findings()} == {"cycle": ["a", "b"], "uses-cycle": ["a", "b", "c"]}
+    assert {f["rule"]: f["cycle"] for f in project.findings()} == {
+        "cycle": ["a", "b"],
+        "uses-cycle": ["a", "b", "c"],
+    }
 
 
 def test_a_cycle_through_an_interface(project):
     project.plugin("a", requires=["x.codec/1"])
     project.plugin("b", requires=["a"], more='[provides."x.codec/1"]\n')
     [finding] = project.findings()
-    assert [step["message"] for step in finding["steps"]] == ["a requires x.codec/1, which b provides", "b requires a"]
+    assert [step["message"] for step in finding["steps"]] == [
+        "a requires x.codec/1, which b provides",
+        "b requires a",
+    ]
 
 
 def test_a_long_ring_is_abridged_in_text_and_whole_in_json(project):

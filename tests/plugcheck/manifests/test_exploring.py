@@ -47,7 +47,9 @@ def test_the_part_between_two_sets(app, options, names):
 
 
 def test_an_unknown_name_gets_a_suggestion(app):
-    assert "--from: there is no plugin 'codek'; did you mean 'codec'?" in app.failure("graph", "p", "--from", "codek")
+    assert "--from: there is no plugin 'codek'; did you mean 'codec'?" in app.failure(
+        "graph", "p", "--from", "codek"
+    )
 
 
 def test_dot_mermaid_and_json_tell_kinds_of_edge_and_of_cycle_apart(project):
@@ -64,7 +66,14 @@ def test_dot_mermaid_and_json_tell_kinds_of_edge_and_of_cycle_apart(project):
     assert re.findall(r"linkStyle (\d)", mermaid) == ["1", "2"]
     graph = project.json("graph", "p")
     assert graph["tangles"] == [{"kind": "eager", "nodes": ["a", "end"]}]
-    assert graph["edges"][0] == {"from": "a", "to": "c", "kind": "lazy", "file": "p/a.toml", "line": 7, "detail": "*"}
+    assert graph["edges"][0] == {
+        "from": "a",
+        "to": "c",
+        "kind": "lazy",
+        "file": "p/a.toml",
+        "line": 7,
+        "detail": "*",
+    }
 
 
 def test_a_strange_name_stays_text_in_every_view(project):
@@ -94,7 +103,10 @@ def test_why_lists_every_eager_site(app):
     assert app.run("why", "p", "--entry", "ui", "--target", "log").stdout == (
         "p/ui.toml:5:1: ui -> log\n  p/ui.toml:5:1: ui requires log\n\nui loads log eagerly through 1 site.\n"
     )
-    assert app.run("why", "p", "--entry", "app", "--target", "blur").stdout == "app does not load blur eagerly.\n"
+    assert (
+        app.run("why", "p", "--entry", "app", "--target", "blur").stdout
+        == "app does not load blur eagerly.\n"
+    )
 
 
 def test_list_says_what_shadows_what_and_what_cannot_load(project):

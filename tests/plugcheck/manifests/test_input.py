@@ -23,8 +23,14 @@ def test_other_spellings_read_as_the_clean_one(project, form):
     project.plugin("b", folder=folder)
     assert project.findings(folder) == []
     listed = project.json("list", folder)["plugins"][0]
-    assert (listed["version"], listed["description"], listed["file"]) == ("1.2.3", "Größe 量子化 🙂", f"{folder}/a.toml")
-    assert [(e["to"], e["kind"], e["detail"]) for e in project.json("graph", folder)["edges"]] == [("b", "lazy", "^1")]
+    assert (listed["version"], listed["description"], listed["file"]) == (
+        "1.2.3",
+        "Größe 量子化 🙂",
+        f"{folder}/a.toml",
+    )
+    assert [(e["to"], e["kind"], e["detail"]) for e in project.json("graph", folder)["edges"]] == [
+        ("b", "lazy", "^1")
+    ]
 
 
 HEAD = '[plugin]\nname = "a"\nversion = "1.0.0"\n'
@@ -41,6 +47,8 @@ MISTAKES = {
     "a bare version": (HEAD.replace('"1.0.0"', "1.0.0"), "syntax", 'write version = "1.0.0"'),
     "a bare word": (HEAD + "description = fast codecs # why", "syntax", 'write description = "fast codecs"'),
     "a Python boolean": (HEAD + "[config]\nfast = True", "syntax", "write fast = true"),
+    "a leading zero": (HEAD + "format = 01", "syntax", "leading zero"),
+    "a Markdown fence": (f"```toml\n{HEAD}```", "syntax", "Markdown"),
     "a colon": (HEAD.replace("name =", "name:"), "syntax", "with '='"),
     "a backslash": (HEAD + 'description = "C:\\plugins"', "syntax", "single quotes"),
     "an open string": (HEAD.replace('"a"', '"a'), "syntax", "no closing quote"),
@@ -54,7 +62,11 @@ MISTAKES = {
     "too large": (HEAD + "#" * (1 << 20), "limit", "the limit is 1048576"),
     "deep keys": (HEAD + "[metadata" + ".a" * 100_000 + "]", "limit", "128 dots"),
     "deep arrays": (HEAD + "[metadata]\na = " + "[" * 100_000, "limit", "32 deep"),
-    "deep keys in deep tables": (HEAD + "[metadata]\na = " + ("{" + "a." * 100 + "a = ") * 30, "limit", "128 dots"),
+    "deep keys in deep tables": (
+        HEAD + "[metadata]\na = " + ("{" + "a." * 100 + "a = ") * 30,
+        "limit",
+        "128 dots",
+    ),
 }
 
 

@@ -10,7 +10,10 @@ import pytest
 def test_a_new_plugin_builds_passes_and_runs(project, name, language):
     assert project.run("new", name, "--language", language).returncode == 0
     assert project.findings(name) == []
-    for arguments in [["-S", ".", "-B", "build", f"-Dlazyplug_DIR={lazyplug.cmake_dir()}"], ["--build", "build"]]:
+    for arguments in [
+        ["-S", ".", "-B", "build", f"-Dlazyplug_DIR={lazyplug.cmake_dir()}"],
+        ["--build", "build"],
+    ]:
         subprocess.run(["cmake", *arguments], cwd=project.root / name, check=True)
     report = project.json(f"{name}/build/plugins", "--load")
     assert (report["findings"], report["loads"][0]["status"]) == ([], "ok")

@@ -14,7 +14,9 @@ def faulty(project):
 
 
 def test_the_caret_stands_under_its_place_after_tabs_and_wide_characters(project):
-    project.write("p/a.toml", '\ufeffplugin = {description = "量子",\tnmae = 1, name = "a", version = "1.0.0"}\r\n')
+    project.write(
+        "p/a.toml", '\ufeffplugin = {description = "量子",\tnmae = 1, name = "a", version = "1.0.0"}\r\n'
+    )
     assert project.run("p").stdout.splitlines()[:3] == [
         "p/a.toml:1:31: error[schema]: unknown key 'nmae' in [plugin]",
         '   1 | plugin = {description = "量子",    nmae = 1, name = "a", version = "1.0.0"}',
@@ -23,11 +25,19 @@ def test_the_caret_stands_under_its_place_after_tabs_and_wide_characters(project
 
 
 def test_a_long_line_is_cut_around_the_caret(project):
-    project.write("p/a.toml", f'plugin = {{description = "{"x" * 9000}", oops = "{"y" * 9000}", name = "a"}}')
+    project.write("p/a.toml", f'plugin = {{description = "{"x" * 900}", oops = "{"y" * 900}", name = "a"}}')
     lines = project.run("p").stdout.splitlines()
     assert max(map(len, lines)) < 200
     [caret] = [i for i, line in enumerate(lines) if line.endswith(" ^^^^")]
     assert lines[caret - 1].index("oops") == lines[caret].index("^")
+
+
+def test_a_huge_line_full_of_faults_is_reported_without_being_quoted(project):
+    project.plugin(
+        "a", more="#\n" * 100_000 + "[functions]\nf = {" + ",".join(f"k{i}=1" for i in range(50_000)) + "}"
+    )
+    output = project.run("p").stdout
+    assert output.endswith("50001 errors.\n") and " | " not in output
 
 
 def test_control_characters_and_stray_bytes_reach_no_report(project):
@@ -38,7 +48,9 @@ def test_control_characters_and_stray_bytes_reach_no_report(project):
     assert project.findings()[0]["file"] == "p/\x1b[2J\ufffd\n.toml"
 
 
-@pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
+@pytest.mark.parametrize(
+    ("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)]
+)
 def test_colour_on_a_terminal(project, faulty, build_dir, variables, coloured):
     ours, theirs = pty.openpty()
     subprocess.run([build_dir / "bin/plugcheck", faulty], cwd=project.root, stdout=theirs, env=variables)
@@ -84,7 +96,9 @@ def test_output_does_not_depend_on_the_run(project):
 
 def test_a_report_that_cannot_be_written_is_a_failure(project, faulty, build_dir):
     with open("/dev/full", "w") as full:
-        result = subprocess.run([build_dir / "bin/plugcheck", faulty], cwd=project.root, stdout=full, stderr=subprocess.PIPE)
+        result = subprocess.run(
+            [build_dir / "bin/plugcheck", faulty], cwd=project.root, stdout=full, stderr=subprocess.PIPE
+        )
     assert (result.returncode, b"No space left" in result.stderr) == (2, True)
 
 

@@ -24,7 +24,11 @@ HEAD = '[plugin]\nname = "a"\nversion = "1.0.0"\n'
 def test_schema(project, text, place, said):
     project.write("p/a.toml", text)
     [finding] = project.findings()
-    assert (finding["rule"], finding["file"], finding["line"], finding["column"]) == ("schema", "p/a.toml", *place)
+    assert (finding["rule"], finding["file"], finding["line"], finding["column"]) == (
+        "schema",
+        "p/a.toml",
+        *place,
+    )
     assert said in finding["message"] + finding["help"]
 
 
@@ -56,7 +60,9 @@ def test_a_broken_plugin_is_blamed_once(project):
 def test_an_optional_dependency_may_be_absent_but_a_conflict_is_a_warning(project):
     project.plugin("a", more='[uses]\ngone.optional = true\nb = { version = "2", optional = true }\n')
     project.plugin("b")
-    assert [(f["rule"], f["severity"], f["line"]) for f in project.findings()] == [("version-conflict", "warning", 6)]
+    assert [(f["rule"], f["severity"], f["line"]) for f in project.findings()] == [
+        ("version-conflict", "warning", 6)
+    ]
 
 
 def test_the_later_of_two_plugins_is_the_duplicate(project):
@@ -64,7 +70,11 @@ def test_the_later_of_two_plugins_is_the_duplicate(project):
     project.plugin("a", folder="q")
     for first, second in [("p", "q"), ("q", "p"), ("p/a.toml", "q/a.toml")]:
         [finding] = project.findings(first, second)
-        assert (finding["rule"], finding["file"][0], finding["steps"][0]["file"][0]) == ("duplicate", second[0], first[0])
+        assert (finding["rule"], finding["file"][0], finding["steps"][0]["file"][0]) == (
+            "duplicate",
+            second[0],
+            first[0],
+        )
 
 
 def test_one_directory_under_two_spellings_counts_once(project):
@@ -91,7 +101,10 @@ def test_a_plugin_path_satisfies_dependencies_and_is_not_checked(project):
 
 def test_variants_that_no_cpu_gets(project):
     flags = ['"avx2"', '"fma", "avx2"', '"avx512vnni"', '"sve"']
-    project.plugin("a", more="".join(f'[[variants]]\ncpu = [{cpu}]\nlibrary = "v{i}.so"\n' for i, cpu in enumerate(flags)))
+    project.plugin(
+        "a",
+        more="".join(f'[[variants]]\ncpu = [{cpu}]\nlibrary = "v{i}.so"\n' for i, cpu in enumerate(flags)),
+    )
     late, misspelt = project.findings()
     assert late["message"] == "no CPU gets 'v1.so': 'v0.so' comes first and needs no other flag"
     assert misspelt["help"] == "did you mean 'avx512_vnni'?"
@@ -120,4 +133,7 @@ def test_every_rule_is_documented_with_its_severity(source_dir):
     table = (source_dir / "tools/plugcheck/config/rules.hpp").read_text()
     rules = {name: level.lower() for name, level in re.findall(r'\{"([a-z-]+)",\s+Severity::k(\w+)', table)}
     assert "cycle" in rules
-    assert dict(re.findall(r"^\| `([a-z-]+)` \| (\w+)", (source_dir / "docs/rules.md").read_text(), re.M)) == rules
+    assert (
+        dict(re.findall(r"^\| `([a-z-]+)` \| (\w+)", (source_dir / "docs/rules.md").read_text(), re.M))
+        == rules
+    )

@@ -76,7 +76,9 @@ std::string EscapeDot(std::string_view text) {
 
 std::string EscapeMermaid(std::string_view text) {
   return MapCharacters(text, [](std::string& out, char32_t c) {
-    if (c >= 0x20 && c < 0x7F && !IsOneOf(c, " .,-/")) {
+    // Inside a word, an underscore cannot start Markdown's emphasis.
+    const bool in_word = c == '_' && !out.empty() && IsAlphanumeric(out.back());
+    if (c >= 0x20 && c < 0x7F && !IsOneOf(c, " .,-/") && !in_word) {
       out += "#" + std::to_string(c) + ";";
     } else {
       AppendCharacter(out, Visible(c));

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/file.hpp"
+#include "base/text.hpp"
 #include "plugcheck/base/failure.hpp"
 
 namespace plugcheck {
@@ -34,7 +36,7 @@ class Descriptor {
   throw Failure("cannot " + std::string(action) + " " + path + ": " + cause);
 }
 
-std::string LastError() { return std::generic_category().message(errno); }
+std::string LastError() { return lazyplug::base::ErrnoText(errno); }
 
 std::string ReadAll(int descriptor, const std::string& path, std::size_t expected, std::size_t max_bytes) {
   std::string bytes;
@@ -106,12 +108,9 @@ class StagedFile {
 }  // namespace
 
 std::string ReadFile(const std::string& path, std::size_t max_bytes) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-  struct stat status = {};
-  if (file.get() < 0 || ::fstat(file.get(), &status) != 0) FailOn("read", path, LastError());
-  if (S_ISDIR(status.st_mode)) FailOn("read", path, "it is a directory");
-  if (!S_ISREG(status.st_mode)) FailOn("read", path, "it is not a regular file");
-  return ReadAll(file.get(), path, status.st_size, max_bytes);
+  const lazyplug::base::File file(path);
+  if (!file.ok()) FailOn("read", path, file.WhyNot());
+  return ReadAll(file.descriptor(), path, file.size(), max_bytes);
 }
 
 std::string ReadStream(const std::string& path, std::size_t max_bytes) {

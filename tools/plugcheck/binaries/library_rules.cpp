@@ -57,19 +57,18 @@ std::string SymbolList(const std::vector<std::string_view>& symbols) {
 
 class LibraryChecker {
  public:
-  LibraryChecker(const PluginSet& set, Reporter& reporter)
-      : set_(set), reporter_(reporter), search_(libraries_) {
+  LibraryChecker(const PluginSet& set, Reporter& reporter) : set_(set), reporter_(reporter) {
     for (const Plugin* plugin : set.plugins()) {
       for (const Build& build : BuildsOf(*plugin)) {
-        owners_.emplace(&libraries_.Open(build.path()), plugin);
+        if (const lazyplug::base::File file(build.path()); file.ok()) owners_.emplace(IdOf(file), plugin);
         owners_by_name_.emplace(FileName(build.library), plugin);
       }
     }
   }
 
   void Check(const Build& build) {
-    const Closure closure = search_.Closure(build.path());
-    const SharedLibrary& library = *closure.front().library;
+    const std::string path = build.path();
+    const SharedLibrary library{lazyplug::base::File(path)};
     report_.checked += set_.IsNamed(*build.plugin) ? 1 : 0;
     if (const auto& fault = library.fault()) {
       const bool missing = fault->code == lazyplug::ErrorCode::kLibraryMissing;
@@ -77,6 +76,7 @@ class LibraryChecker {
                     fault->remedy);
     }
     CheckExports(build, library);
+    const Closure closure = search_.Closure(library, path);
     CheckLinksToPlugins(build, closure);
     // What a missing library would have defined is anyone's guess.
     if (CheckNeeded(build, closure)) CheckImports(build, closure);
@@ -127,7 +127,7 @@ class LibraryChecker {
       const auto owner = owners_by_name_.find(FileName(linked.name));
       return owner == owners_by_name_.end() ? nullptr : owner->second;
     }
-    const auto owner = owners_.find(linked.library);
+    const auto owner = owners_.find(linked.library->id());
     return owner == owners_.end() ? nullptr : owner->second;
   }
 
@@ -148,7 +148,7 @@ class LibraryChecker {
       Add(build, "hidden-edge",
           Cat("links ", Quote(FileName(closure[i].name)), Through(closure, i), ", so loading '",
               plugin.name(), "' also maps the plugin '", other->name(), "'"),
-          Cat("declare ", other->name(), " in [uses], call it through the host, and drop the link"));
+          Cat("drop the link, and call ", other->name(), " through the host, as one of [uses]"));
     }
   }
 
@@ -211,9 +211,8 @@ class LibraryChecker {
 
   const PluginSet& set_;
   Reporter& reporter_;
-  SharedLibraries libraries_;
   LinkerSearch search_;
-  std::map<const SharedLibrary*, const Plugin*> owners_;
+  std::map<FileId, const Plugin*> owners_;
   std::map<std::string, const Plugin*> owners_by_name_;
   std::set<std::pair<const Plugin*, const Plugin*>> linked_;
   LibraryReport report_;

@@ -60,15 +60,19 @@ void AppendRunPath(std::vector<std::string>& directories, std::string_view list,
 
 }  // namespace
 
-LinkerSearch::LinkerSearch(SharedLibraries& libraries)
-    : libraries_(libraries),
-      cache_(ReadLinkerCache()),
-      environment_(lazyplug::base::SplitVariable("LD_LIBRARY_PATH", ":;")) {
+LinkerSearch::LinkerSearch()
+    : cache_(ReadLinkerCache()), environment_(lazyplug::base::SplitVariable("LD_LIBRARY_PATH", ":;")) {
   // The version string lies inside the C library, whose directory is the system's first.
   Dl_info info = {};
   const std::string libc_path = ::dladdr(::gnu_get_libc_version(), &info) != 0 ? info.dli_fname : "";
-  libc_ = &libraries.Open(libc_path);
+  libc_ = &Open(libc_path);
   system_ = {ParentOf(libc_path), "/usr" + ParentOf(libc_path), "/lib", "/usr/lib"};
+}
+
+const SharedLibrary& LinkerSearch::Open(const std::string& path) {
+  const auto known = libraries_.find(path);
+  return (known != libraries_.end() ? known : libraries_.try_emplace(path, lazyplug::base::File(path)).first)
+      ->second;
 }
 
 std::vector<std::string> LinkerSearch::Candidates(const std::string& name,
@@ -91,17 +95,17 @@ std::vector<std::string> LinkerSearch::Candidates(const std::string& name,
   return paths;
 }
 
-std::vector<LinkedLibrary> LinkerSearch::Closure(const std::string& path) {
-  std::vector<LinkedLibrary> closure = {{.name = path, .path = path, .library = &libraries_.Open(path)}};
-  std::set<const SharedLibrary*> files = {closure[0].library};
-  std::set<std::string_view> names = {closure[0].library->dynamic().soname};
+std::vector<LinkedLibrary> LinkerSearch::Closure(const SharedLibrary& root, const std::string& path) {
+  std::vector<LinkedLibrary> closure = {{.name = path, .path = path, .library = &root}};
+  std::set<FileId> files = {root.id()};
+  std::set<std::string_view> names = {root.dynamic().soname};
   for (std::size_t asker = 0; asker < closure.size(); ++asker) {
     if (closure[asker].library == nullptr) continue;
     for (const std::string_view name : closure[asker].library->dynamic().needed) {
       if (!names.insert(name).second) continue;
       LinkedLibrary found{.name = std::string(name), .parent = asker};
       for (const std::string& candidate : Candidates(found.name, closure, asker)) {
-        const SharedLibrary& library = libraries_.Open(candidate);
+        const SharedLibrary& library = Open(candidate);
         const auto code = library.fault() ? library.fault()->code : lazyplug::ErrorCode::kFailed;
         if (code == lazyplug::ErrorCode::kLibraryMissing || code == lazyplug::ErrorCode::kWrongMachine)
           continue;
@@ -110,7 +114,8 @@ std::vector<LinkedLibrary> LinkerSearch::Closure(const std::string& path) {
         names.insert(library.dynamic().soname);
         break;
       }
-      if (found.library == nullptr || files.insert(found.library).second) closure.push_back(std::move(found));
+      if (found.library == nullptr || files.insert(found.library->id()).second)
+        closure.push_back(std::move(found));
     }
   }
   return closure;

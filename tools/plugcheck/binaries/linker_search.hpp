@@ -21,19 +21,20 @@ struct LinkedLibrary {
 // the system's directories. It runs nothing, not even the linker.
 class LinkerSearch {
  public:
-  explicit LinkerSearch(SharedLibraries& libraries);
+  LinkerSearch();
 
-  // The library at `path`, then all that it needs, directly or not, in the linker's order.
-  std::vector<LinkedLibrary> Closure(const std::string& path);
+  // `root`, which lies at `path`, then all that it needs, directly or not, in the linker's order.
+  std::vector<LinkedLibrary> Closure(const SharedLibrary& root, const std::string& path);
 
   // Every host has it.
   const SharedLibrary& libc() const { return *libc_; }
 
  private:
+  const SharedLibrary& Open(const std::string& path);
   std::vector<std::string> Candidates(const std::string& name, const std::vector<LinkedLibrary>& closure,
                                       std::size_t asker) const;
 
-  SharedLibraries& libraries_;
+  std::map<std::string, SharedLibrary> libraries_;  // by path
   std::multimap<std::string, std::string> cache_;
   std::vector<std::string> environment_;
   std::vector<std::string> system_;

@@ -101,6 +101,11 @@ class LoadChecker {
           plugin.fatal() != nullptr ? "its manifest is broken" : "what it requires cannot be given to it";
       return row;
     }
+    if (const lazyplug::Manifest* found = *registry_.FindManifest(plugin.name());
+        found->file != plugin.manifest.file) {
+      row.reason = "a registry would find " + set_.Spelled(found->file) + " first";
+      return row;
+    }
     const ChildOutcome child = RunInChild(
         [&](const SendMessage& send) { LoadAndStop(registry_, plugin.name(), required, send); }, timeout_);
 
@@ -210,7 +215,7 @@ Summary SummaryOf(std::vector<LoadRow> rows) {
 
 Summary CheckLoads(const PluginSet& set, const Config& config, const std::set<const Plugin*>& unloadable,
                    double timeout_seconds, Reporter& reporter) {
-  const PluginGraph eager(set, RequiresEdges(set));
+  const PluginGraph eager(set, Resolved(set).eager);
   std::vector<Node> order;
   for (std::size_t component = 0; component < eager.components.size(); ++component) {
     for (const Node node : eager.components.nodes(component)) {

@@ -11,7 +11,8 @@
 
 namespace plugcheck {
 
-SharedLibrary::SharedLibrary(const lazyplug::base::File& file) : fault_(lazyplug::loader::CheckElf(file)) {
+SharedLibrary::SharedLibrary(const lazyplug::base::File& file)
+    : id_(IdOf(file)), fault_(lazyplug::loader::CheckElf(file)) {
   if (fault_) return;
   // A dependency can be hundreds of megabytes, of which only the tables are needed.
   const void* bytes = ::mmap(nullptr, file.size(), PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
@@ -34,16 +35,6 @@ SharedLibrary::~SharedLibrary() {
 
 bool SharedLibrary::Exports(std::string_view symbol) const {
   return std::ranges::binary_search(dynamic_.exports, symbol);
-}
-
-const SharedLibrary& SharedLibraries::Open(const std::string& path) {
-  std::shared_ptr<SharedLibrary>& library = by_path_[path];
-  if (library) return *library;
-  const lazyplug::base::File file(path);
-  auto& same_file = file.ok() ? by_inode_[{file.status().st_dev, file.status().st_ino}] : library;
-  if (!same_file) same_file = std::make_shared<SharedLibrary>(file);
-  library = same_file;
-  return *library;
 }
 
 }  // namespace plugcheck

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
@@ -13,6 +10,10 @@
 
 namespace plugcheck {
 
+// Device and inode.
+using FileId = std::pair<dev_t, ino_t>;
+inline FileId IdOf(const lazyplug::base::File& file) { return {file.status().st_dev, file.status().st_ino}; }
+
 // A library's file, read and never run.
 class SharedLibrary {
  public:
@@ -21,6 +22,7 @@ class SharedLibrary {
   SharedLibrary& operator=(const SharedLibrary&) = delete;
   ~SharedLibrary();
 
+  FileId id() const { return id_; }
   // Why the loader would refuse it. Its cause begins with "its library".
   const std::optional<lazyplug::base::Fault>& fault() const { return fault_; }
   // Empty if there is a fault. The exports are sorted.
@@ -28,19 +30,10 @@ class SharedLibrary {
   bool Exports(std::string_view symbol) const;
 
  private:
+  FileId id_;
   std::string_view mapping_;
   std::optional<lazyplug::base::Fault> fault_;
   lazyplug::loader::DynamicSection dynamic_;
-};
-
-// Reads each file once, so that two paths to one file give one address.
-class SharedLibraries {
- public:
-  const SharedLibrary& Open(const std::string& path);
-
- private:
-  std::map<std::string, std::shared_ptr<SharedLibrary>> by_path_;
-  std::map<std::pair<dev_t, ino_t>, std::shared_ptr<SharedLibrary>> by_inode_;
 };
 
 }  // namespace plugcheck

@@ -29,13 +29,14 @@ class CheckCommand : public Command {
     if (timeout_ == 0) throw Failure("--timeout must be more than 0");
     const Config& config = reporter_.Configure(paths_.front());
     const PluginSet& set = set_.emplace(paths_, plugin_paths_, config);
-    CheckManifests(set, reporter_);
+    Resolved resolved(set);
+    CheckManifests(set, resolved.misses, reporter_);
 
     const LibraryReport libraries = binaries_ || load_ ? CheckLibraries(set, reporter_) : LibraryReport();
-    std::vector<PluginEdge> edges = RequiresEdges(set);
+    std::vector<PluginEdge> edges = std::move(resolved.eager);
     edges.insert(edges.end(), libraries.hidden_edges.begin(), libraries.hidden_edges.end());
     const PluginGraph eager(set, std::move(edges));
-    CheckCycles(set, eager, reporter_);
+    CheckCycles(set, eager, std::move(resolved.lazy), reporter_);
     if (const auto budget = max_depth_ ? max_depth_ : config.max_eager_depth) {
       CheckEagerDepth(set, eager, *budget, reporter_);
     }

@@ -103,15 +103,15 @@ EdgeIndices LazyCycle(const PluginGraph& all, std::size_t component) {
 
 }  // namespace
 
-void CheckCycles(const PluginSet& set, const PluginGraph& eager, Reporter& reporter) {
+void CheckCycles(const PluginSet& set, const PluginGraph& eager, std::vector<PluginEdge> lazy,
+                 Reporter& reporter) {
   for (std::size_t component = 0; component < eager.components.size(); ++component) {
     if (IsNamedTangle(set, eager, component)) ReportTangle(set, eager, component, reporter);
   }
 
-  std::vector<PluginEdge> edges = UsesEdges(set);
-  if (edges.empty()) return;
-  edges.insert(edges.end(), eager.edges.begin(), eager.edges.end());
-  const PluginGraph all(set, std::move(edges));
+  if (lazy.empty()) return;
+  lazy.insert(lazy.end(), eager.edges.begin(), eager.edges.end());
+  const PluginGraph all(set, std::move(lazy));
   for (std::size_t component = 0; component < all.components.size(); ++component) {
     if (!IsNamedTangle(set, all, component)) continue;
     if (const EdgeIndices cycle = LazyCycle(all, component); !cycle.empty()) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bitset>
 #include <map>
 
 #include "base/text.hpp"
@@ -12,6 +13,7 @@ using lazyplug::ErrorCode;
 using lazyplug::Manifest;
 using lazyplug::base::Cat;
 using lazyplug::base::Quote;
+using CpuFlags = std::bitset<256>;  // by position in KnownCpuFlags
 
 Rule RuleOf(lazyplug::manifest::Diagnostic::Kind kind) {
   using Kind = lazyplug::manifest::Diagnostic::Kind;
@@ -30,9 +32,8 @@ class ManifestChecker {
     CheckVariants(plugin);
   }
 
-  void CheckDependency(const Plugin& plugin, const Manifest::Dependency& dependency) {
-    const auto [target, why_not] = set_.resolver().Resolve(plugin, dependency);
-    if (target != nullptr || (dependency.optional && why_not != ErrorCode::kVersionConflict)) return;
+  void ReportMiss(const Plugin& plugin, const Manifest::Dependency& dependency, ErrorCode why_not) {
+    if (dependency.optional && why_not != ErrorCode::kVersionConflict) return;
     lazyplug::base::Fault fault = set_.resolver().Explain(plugin, dependency, why_not);
     const auto finding = [&](Rule rule, std::string help) {
       return Finding{rule, std::move(fault.cause), set_.Locate(plugin, dependency.position), std::move(help)};
@@ -78,37 +79,39 @@ class ManifestChecker {
   }
 
   void CheckVariants(const Plugin& plugin) {
-    const auto& variants = plugin.manifest.variants;
-    for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
+    reachable_.clear();
+    for (const Manifest::Variant& variant : plugin.manifest.variants) {
       const auto report = [&](const std::string& cause, std::string help) {
-        reporter_.Add({"unreachable-variant", Cat("no CPU gets ", Quote(variant->library), ": ", cause),
-                       set_.Locate(plugin, variant->position), std::move(help)});
+        reporter_.Add({"unreachable-variant", Cat("no CPU gets ", Quote(variant.library), ": ", cause),
+                       set_.Locate(plugin, variant.position), std::move(help)});
       };
-      for (const std::string& flag : variant->cpu) {
-        if (std::ranges::binary_search(cpu_flags_, std::string_view(flag))) continue;
+      CpuFlags needs;
+      bool known = true;
+      for (const std::string& flag : variant.cpu) {
+        if (const auto found = std::ranges::find(cpu_flags_, flag); found != cpu_flags_.end()) {
+          needs.set(found - cpu_flags_.begin());
+          continue;
+        }
+        known = false;
         report(Cat(Quote(flag), " is not a CPU flag that lazyplug knows"),
                lazyplug::base::Suggest(flag, cpu_flags_, "spell it as /proc/cpuinfo does"));
       }
-      const auto needs_no_more = [&](const Manifest::Variant& earlier) {
-        return std::ranges::all_of(
-            earlier.cpu, [&](const auto& flag) { return std::ranges::count(variant->cpu, flag) > 0; });
-      };
-      if (const auto winner = std::find_if(variants.begin(), variant, needs_no_more); winner != variant) {
-        report(Cat(Quote(winner->library), " comes first and needs no other flag"),
+      if (!known) continue;
+      const auto winner = std::ranges::find_if(
+          reachable_, [&](const auto& earlier) { return (earlier.first & ~needs).none(); });
+      if (winner == reachable_.end()) {
+        reachable_.emplace_back(needs, &variant);
+      } else {
+        report(Cat(Quote(winner->second->library), " comes first and needs no other flag"),
                "list the most demanding variant first");
       }
     }
   }
 
-  static std::vector<std::string_view> SortedCpuFlags() {
-    std::vector<std::string_view> flags = lazyplug::loader::KnownCpuFlags();
-    std::ranges::sort(flags);
-    return flags;
-  }
-
   const PluginSet& set_;
   Reporter& reporter_;
-  const std::vector<std::string_view> cpu_flags_ = SortedCpuFlags();
+  const std::vector<std::string_view> cpu_flags_ = lazyplug::loader::KnownCpuFlags();
+  std::vector<std::pair<CpuFlags, const Manifest::Variant*>> reachable_;
   std::vector<std::string_view> names_;
   std::map<std::string, std::string_view> nearest_;
 };
@@ -121,13 +124,14 @@ Finding FindingOf(const PluginSet& set, const Plugin& plugin,
           diagnostic.help};
 }
 
-void CheckManifests(const PluginSet& set, Reporter& reporter) {
+void CheckManifests(const PluginSet& set, const std::vector<Resolved::Miss>& misses, Reporter& reporter) {
   for (Finding& finding : set.EmptyPaths()) reporter.Add(std::move(finding));
   ManifestChecker checker(set, reporter);
   for (const Plugin* plugin : set.plugins()) {
-    if (!set.IsNamed(*plugin)) continue;
-    checker.CheckAlone(*plugin);
-    for (const auto& dependency : plugin->manifest.dependencies) checker.CheckDependency(*plugin, dependency);
+    if (set.IsNamed(*plugin)) checker.CheckAlone(*plugin);
+  }
+  for (const auto [plugin, dependency, why_not] : misses) {
+    if (set.IsNamed(*plugin)) checker.ReportMiss(*plugin, *dependency, why_not);
   }
   for (const auto [hidden, winner] : set.shadowed()) {
     checker.CheckAlone(*hidden);

@@ -15,34 +15,23 @@ std::string PluginEdge::Describe() const {
   return dependency->name == to->name() ? edge : Cat(edge, ", which ", to->name(), " provides");
 }
 
-std::vector<PluginEdge> RequiresEdges(const PluginSet& set) {
-  const lazyplug::catalog::EagerGraph eager(set.resolver(), set.plugins());
-  std::vector<PluginEdge> edges;
-  edges.reserve(eager.dependencies.size());
-  for (const auto* dependency : eager.dependencies) {
-    const auto [from, to] = eager.graph.edge(edges.size());
-    edges.push_back({eager.entries[from], eager.entries[to], PluginEdge::Kind::kRequires,
-                     dependency->position, dependency});
-  }
-  return edges;
-}
-
-std::vector<PluginEdge> UsesEdges(const PluginSet& set) {
-  std::vector<PluginEdge> edges;
+Resolved::Resolved(const PluginSet& set) {
   for (const Plugin* plugin : set.plugins()) {
     for (const auto& dependency : plugin->manifest.dependencies) {
-      if (dependency.eager) continue;
-      const auto add = [&](const Plugin* target) {
-        edges.push_back({plugin, target, PluginEdge::Kind::kUses, dependency.position, &dependency});
-      };
-      if (lazyplug::manifest::NamesInterface(dependency.name)) {
-        for (const Plugin* provider : set.resolver().Providers(*plugin, dependency)) add(provider);
-      } else if (const Plugin* target = set.resolver().Resolve(*plugin, dependency).target) {
-        add(target);
+      const auto [target, why_not] = set.resolver().Resolve(*plugin, dependency);
+      if (target == nullptr) {
+        misses.push_back({plugin, &dependency, why_not});
+      } else if (dependency.eager) {
+        eager.push_back({plugin, target, PluginEdge::Kind::kRequires, dependency.position, &dependency});
+      } else if (!lazyplug::manifest::NamesInterface(dependency.name)) {
+        lazy.push_back({plugin, target, PluginEdge::Kind::kUses, dependency.position, &dependency});
+      } else {
+        for (const Plugin* provider : set.resolver().Providers(*plugin, dependency)) {
+          lazy.push_back({plugin, provider, PluginEdge::Kind::kUses, dependency.position, &dependency});
+        }
       }
     }
   }
-  return edges;
 }
 
 PluginGraph::PluginGraph(const PluginSet& set, std::vector<PluginEdge> plugin_edges)

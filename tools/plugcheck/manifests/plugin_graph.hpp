@@ -22,10 +22,21 @@ struct PluginEdge {
   std::string Describe() const;
 };
 
-// The edges that the registry loads along, in the registry's own order.
-std::vector<PluginEdge> RequiresEdges(const PluginSet& set);
-// A plugin that uses an interface has an edge to each provider.
-std::vector<PluginEdge> UsesEdges(const PluginSet& set);
+// What the resolver makes of every dependency. Each list goes by plugin, then by line, as the registry's
+// edges do, so both print the same cycle.
+struct Resolved {
+  struct Miss {
+    const Plugin* from;
+    const lazyplug::Manifest::Dependency* dependency;
+    lazyplug::ErrorCode why_not;
+  };
+
+  explicit Resolved(const PluginSet& set);
+
+  std::vector<PluginEdge> eager;
+  std::vector<PluginEdge> lazy;  // a plugin that uses an interface has an edge to each provider
+  std::vector<Miss> misses;
+};
 
 // Node i is plugin i of the set, and edge i is `edges[i]`.
 struct PluginGraph {

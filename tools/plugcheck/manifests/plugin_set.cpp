@@ -93,11 +93,14 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
       directories, [&](const auto& given) { return named_.contains(WithSlash(Resolved(given))); });
   for (const std::string& path : plugin_paths) search(path);
   for (const std::string& path : config.plugin_paths) search(path);
+  all_named_ = !config.host &&
+               std::ranges::all_of(spellings_, [&](const auto& pair) { return named_.contains(pair.first); });
   return {directories, std::move(preset), catalog::IndexUse::kIgnore};
 }
 
 bool PluginSet::IsNamed(const Plugin& plugin) const {
-  return named_.contains(DirectoryOf(plugin.manifest.file)) || named_.contains(plugin.manifest.file);
+  return all_named_ || named_.contains(DirectoryOf(plugin.manifest.file)) ||
+         named_.contains(plugin.manifest.file);
 }
 
 std::vector<Finding> PluginSet::EmptyPaths() const {

@@ -57,6 +57,7 @@ class PluginSet {
   std::vector<NamedPath> paths_;
   std::set<std::string, std::less<>> named_;                   // real paths; directories end in a slash
   std::map<std::string, std::string, std::less<>> spellings_;  // of directories, each ending in a slash
+  bool all_named_ = false;
   std::string config_file_;
   lazyplug::catalog::Catalog catalog_;
   lazyplug::catalog::Resolver resolver_;

@@ -6,6 +6,7 @@ namespace plugcheck {
 namespace {
 
 constexpr std::size_t kAbsent = std::string_view::npos;
+constexpr std::uint32_t kMaxCommentLines = 20;
 
 void SkipAny(std::string_view& text, std::string_view characters) {
   text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
@@ -57,7 +58,7 @@ bool PlaceIgnores(const Location& place, Rule rule, SourceLines& sources) {
   // A finding about a whole file is silenced on its first line.
   const std::uint32_t own = std::max(place.line, 1U);
   if (LineIgnores(sources.Line(place.file, own).value_or(""), rule)) return true;
-  for (std::uint32_t above = own - 1; above > 0; --above) {
+  for (std::uint32_t above = own - 1; above > 0 && own - above <= kMaxCommentLines; --above) {
     std::string_view line = sources.Line(place.file, above).value_or("");
     SkipAny(line, " \t");
     if (!line.starts_with('#')) break;

@@ -9,6 +9,8 @@ namespace plugcheck {
 namespace {
 
 constexpr std::size_t kMaxQuotedFileBytes = std::size_t{16} << 20;
+// A generated file may have one endless line with a finding on every word.
+constexpr std::size_t kMaxQuotedLineBytes = 4096;
 
 std::vector<std::string_view> SplitLines(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -36,7 +38,7 @@ std::optional<std::string_view> SourceLines::Line(const std::string& file, std::
     }
     if (source.text.find('\0') == std::string::npos) source.lines = SplitLines(source.text);
   }
-  if (line > source.lines.size()) return std::nullopt;
+  if (line > source.lines.size() || source.lines[line - 1].size() > kMaxQuotedLineBytes) return std::nullopt;
   return source.lines[line - 1];
 }
 

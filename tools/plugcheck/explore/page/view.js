@@ -115,8 +115,11 @@ function draw() {
   if (shownNodes.length) {
     scene.classList.toggle("dense", layOut(shownNodes, shownLinks, canvas.clientWidth / canvas.clientHeight || 1).dense);
   }
-  const inEagerCycles = shownLinks.filter((link) => link.cycle === 2).length;
-  scene.style.setProperty("--cycle-opacity", Math.max(0.08, Math.min(1, 60 / (inEagerCycles + 1))));
+  // A few links on cycles stand out; thousands must not paint over the rest.
+  for (const cycle of [1, 2]) {
+    const number = shownLinks.filter((link) => link.cycle === cycle).length;
+    scene.style.setProperty(`--${CYCLE_CLASSES[cycle]}-opacity`, Math.max(0.08, Math.min(1, 60 / number)));
+  }
   drawn = new Map();
   shownLinks.sort((a, b) => a.cycle - b.cycle);
   for (const [layer, items, make] of [["links", shownLinks, drawLink], ["nodes", shownNodes, drawNode]]) {
