@@ -77,8 +77,9 @@ class _StarNames:
 
 class _LazyPackage(ModuleType):
     __slots__ = ()
-    __lazy_table__: _Table
     __all__ = _StarNames()
+    if TYPE_CHECKING:  # at run time it would pass for the package's own __annotations__
+        __lazy_table__: _Table
 
     def __setattr__(self, name: str, value: object) -> None:
         source = f"{self.__name__}.{name}"

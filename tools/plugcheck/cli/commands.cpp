@@ -3,6 +3,7 @@
 #include "plugcheck/check/command.hpp"
 #include "plugcheck/explore/commands.hpp"
 #include "plugcheck/importtime/command.hpp"
+#include "plugcheck/lazify/command.hpp"
 #include "plugcheck/manifests/commands.hpp"
 #include "plugcheck/python/commands/commands.hpp"
 #include "plugcheck/scaffold/command.hpp"
@@ -35,6 +36,7 @@ std::vector<CommandEntry> MakeCommands() {
   commands.push_back(
       {"imports", "Find the imports of a Python package that fail, and why", python::MakeImportsCommand()});
   commands.push_back({"importtime", "Explain a log of python -X importtime", MakeImporttimeCommand()});
+  commands.push_back({"lazify", "Make eager __init__.py files lazy", MakeLazifyCommand()});
   return commands;
 }
 

@@ -61,6 +61,10 @@ inline constexpr RuleInfo kRules[] = {
     {"import-unknown", Severity::kNote, "Whether an import works cannot be decided without running it."},
     {"eager-import", Severity::kError, "A forbidden module is loaded at import time."},
 
+    // Making a package lazy.
+    {"lazy-breakage", Severity::kError, "Code that works would fail or go wrong once the package is lazy."},
+    {"lost-side-effect", Severity::kError, "Something that importing the package does would be put off."},
+
     // Logs of python -X importtime.
     {"import-budget", Severity::kError, "An import takes longer than its budget."},
     {"partial-log", Severity::kWarning, "A log is cut, sorted or mixed, which limits what it shows."},

@@ -1,0 +1,168 @@
+import pytest
+
+# p.types works only if p.quant has started first, which the top level happens to ensure.
+TANGLE = {
+    "init": "from .quant import run\nfrom . import types\n",
+    "quant__": "from .api import run\n",
+    "quant__api": "from p.types import Tensor\ndef run(): pass\n",
+    "quant__basics": "BITS = 8\n",
+    "types": "from p.quant.basics import BITS\nclass Tensor: pass\n",
+}
+
+
+def test_a_newly_failing_entry_stops_the_write(project):
+    project.write(**TANGLE)
+    assert project.python("import p.types").returncode == 0
+    report = project.report("--write", status=1)
+    [finding] = report["findings"]
+    assert (finding["rule"], finding["file"], finding["line"]) == ("lazy-breakage", "p/quant/api.py", 1)
+    assert report["newly_failing"] == finding["entries"] == ["p.types"]
+    assert "making p/quant/__init__.py lazy as well" in project.lazify().stdout
+    assert project.init() == TANGLE["init"].encode()
+
+    assert project.report("--write", "--force")["written"]
+    assert "cannot import name 'Tensor'" in project.python("import p.types").stderr
+
+
+@pytest.mark.parametrize("remedy", [["p/quant/__init__.py"], ["--keep", "p.quant"]])
+def test_the_remedies_for_it_work(project, remedy):
+    project.write(**TANGLE)
+    assert project.report(*remedy, "--write")["findings"] == []
+    assert project.python("import p.types; p.run()").returncode == 0
+
+
+def test_an_entry_that_failed_before_is_not_blamed(project):
+    project.write("from .a import f\n", a="f = 1\n", x="from .y import y\nx = 1", y="from .x import x\ny = 1")
+    assert project.report()["findings"] == []
+
+
+REGISTRY = """
+    import copyreg
+    TABLE = {}
+    def register(name):
+        def decorate(thing):
+            TABLE[name] = thing
+            return thing
+        return decorate
+    def add(thing): TABLE.setdefault("x", thing)
+    def pickled(kind):
+        copyreg.pickle(kind, repr)
+        return kind
+    def traced(function):
+        def wrapper(*args):
+            args[0].seen = True
+            return function(*args)
+        return wrapper
+    class Plugin:
+        found = []
+        def __init_subclass__(cls): cls.found.append(cls)
+    class Meta(type):
+        def __init__(cls, *args): add(cls)
+    class Middle(Plugin): pass
+    class Plain: pass
+"""
+
+
+def write_effect(project, code):
+    project.write("from .a import f\n", a="from .b import *\nf = 1\n", b=code + "\n", registry=REGISTRY)
+
+
+@pytest.mark.parametrize(
+    ("code", "action"),
+    [
+        (
+            "import torch\ntorch.serialization.add_safe_globals([int])",
+            "torch.serialization.add_safe_globals(...)",
+        ),
+        ("import os\nif os.sep: os.environ['A'] = '1'", "os.environ[...] = ..."),
+        ("import json\njson.dumps = repr", "json.dumps = ..."),
+        ("import json\nsetattr(json, 'x', 1)", "setattr(...)"),
+        ("import atexit\n@atexit.register\ndef bye(): pass", "@atexit.register"),
+        ("def setup(): import sys; sys.path.append('x')\nsetup()", "setup(...)"),
+        ("from torch import library\nlib = library.Library('p'); lib.define('op')", "lib.define(...)"),
+        ("from .registry import TABLE\nTABLE['x'] = 1", "TABLE[...] = ..."),
+        ("from . import registry\nx = registry.add(1)", "registry.add(...)"),
+        ("from .registry import register\n@register('x')\ndef g(): pass", "@register(...)"),
+        ("from .registry import pickled as mark\n@mark\nclass C: pass", "@mark"),
+        ("from .registry import Middle\nclass C(Middle): pass", "class C(...)"),
+        ("from .registry import Meta\nclass C(metaclass=Meta): pass", "class C(...)"),
+    ],
+    ids=range(13),
+)
+def test_a_lost_side_effect_stops_the_write(project, code, action):
+    write_effect(project, code)
+    report = project.report("--write", status=1)
+    [finding] = report["findings"]
+    assert (finding["rule"], finding["file"], finding["line"]) == ("lost-side-effect", "p/b.py", 2)
+    assert finding["message"] == f"'import p' would no longer run {action}"
+    assert not report["written"] and project.init() == b"from .a import f\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import logging\nlog = logging.getLogger(__name__)\nlog.debug('x')\nprint(1)",
+        "import dataclasses\n@dataclasses.dataclass\nclass C:\n x: int\nC.y = 1",
+        "__all__ = []\n__all__.append('T')\nT = {}\nT['x'] = 1\ndef add(): T['y'] = 2\nadd()",
+        "from .registry import Plain, traced\nclass C(Plain):\n @traced\n def m(self): pass",
+        "from collections.abc import Sequence\nSequence.register(int)",
+        "import sys\ndef later(): sys.path.append('x')\nif __name__ == '__main__':\n sys.exit(later())",
+        "import re, typing\nT = typing.TypeVar('T')\nR = re.compile('x')",
+    ],
+    ids=range(7),
+)
+def test_work_on_a_modules_own_state_is_no_side_effect(project, code):
+    write_effect(project, code)
+    assert project.report()["findings"] == []
+
+
+def test_a_registration_that_comes_with_its_registry_is_not_lost(project):
+    project.write(
+        "from .ops import TABLE\n",
+        ops__="from .table import TABLE\nfrom . import add\n",
+        ops__table="TABLE = {}\n",
+        ops__add="from .table import TABLE\nTABLE['add'] = 1\n",
+    )
+    assert project.report("--write")["findings"] == []
+    assert project.value("from p.ops.table import TABLE", "TABLE") == {"add": 1}
+
+
+def test_the_help_names_the_import_to_keep(project):
+    write_effect(project, "import os\nos.environ['A'] = '1'")
+    assert "add --keep p.a\n" in project.lazify().stdout
+    assert project.report("--keep", "p.a")["findings"] == []
+
+
+def test_an_ignore_comment_accepts_one_side_effect(project):
+    write_effect(project, "import os\nos.environ['A'] = '1'  # plugcheck: ignore[lost-side-effect]")
+    assert project.report("--write")["written"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [("__all__ = [n for n in dir()]", "dir() would no longer hold"), ("b = 1", "and then replace this 'b'")],
+)
+def test_code_that_depends_on_the_imports_without_naming_them(project, line, words):
+    project.write(f"from .a import f\n{line}\n", a="from .b import f\n", b="f = 1\n")
+    [finding] = project.report(status=1)["findings"]
+    assert (finding["rule"], finding["line"]) == ("lazy-breakage", 2) and words in finding["message"]
+
+
+def test_the_summary_counts_modules_and_traces_heavy_dependencies(project):
+    project.write(
+        "import small\nfrom .a import f, g\nfrom .c import h\nx = small\n",
+        a="from . import b\nf = g = 1\n",
+        b="import big.core\n",
+        c="import json\nh = 1\n",
+    )
+    [file] = project.report()["files"]
+    assert (file["modules_before"], file["modules_after"]) == (4, 1)
+    assert file["heavy_by_name"] == {"big": ["f", "g"]}
+    assert project.lazify("--heavy", "json", "--heavy", "small").stdout.endswith(
+        "p/__init__.py: 3 lazy names\n"
+        "  'import p' loads 1 module of the package, down from 4\n"
+        "  small still loads with 'import p'\n"
+        "  json still loads with h\n"
+        "Checked 4 modules: no problems.\n"
+        "Nothing written: add --write.\n"
+    )

@@ -1,0 +1,189 @@
+import subprocess
+
+import pytest
+
+MODULES = {
+    "a": "def f(): pass\ndef g(): pass\n",
+    "b": "import os\nclass B: pass\ndef f(): pass\n_private = 1\n",
+    "listed": "from . import a\n__all__ = ['x'] + ['y']\n__all__ += ('_z',)\nx = y = _z = unlisted = 1\n",
+    "summed": "from . import listed\nfrom .listed import *\n__all__ = [*listed.__all__]\n",
+    "branchy": "import sys\nif sys.argv: x = 1\nelse: x = 2\n"
+    "try: import os\nexcept OSError: os = 0\ndel sys\n",
+    "vague": "import sys\nif not sys.argv: f = 1\n",
+    "computed": "f = 5\n__all__ = [name for name in ['f']]\n",
+    "same": "def same(): pass\n",
+    "again": "from p import f\ndef k(): pass\n",
+    "sub__": "",
+    "sub__deep": "def h(): pass\n",
+}
+
+# Each __init__.py, and the submodules that `import p` should go on loading.
+CASES = {
+    "from .a import f, g as alias\nfrom p.b import B\n": set(),
+    "from . import a, b as bee\nimport p.sub.deep as deep\nimport p.same\n": set(),
+    "from .sub.deep import h\nfrom .sub import deep\n": set(),
+    "from .same import same\nfrom . import same\n": set(),
+    "from decimal import Decimal\nimport xml.dom as dom\nimport csv\n__all__ = ['csv']\n": set(),
+    "from .a import f\nfrom .b import f\n": set(),
+    "from .a import *\nfrom .b import *\n": set(),
+    "from .a import *\nfrom .again import *\n": set(),
+    "from .a import f\nfrom .again import f, k\n": set(),
+    "from . import sub\nfrom .sub.deep import h\nfrom .a import f\nx = sub.deep\n": {"sub", "sub.deep"},
+    "from .a import f as b\nfrom .b import B\n": set(),
+    "from .summed import *\n": set(),
+    "from .branchy import *\n": set(),
+    "import os\nfrom .b import *\nsep = os.sep\n": set(),
+    "from .a import f; from .b import B;  # two\n": set(),
+    "from \\\n .a import (  # why\n\tf,\n\n  g)\n\f\n\ffrom .b import B": set(),
+    "from .a import f\ndef own(f):\n\tg = f\n\treturn g\nfrom .b import B\n": set(),
+    "'''Doc.'''\nfrom __future__ import annotations\nfrom .a import f\n": set(),
+    "from .a import f\nfrom .b import B\ndef __getattr__(name): raise AttributeError(name)\n": set(),
+    "from .a import f, g\nfrom .b import B\nfrom .same import same\nclass C(B): pass\n": {"b"},
+    "from .a import f\nfrom .b import B\ndef make(): return B()\n": {"b"},
+    "from . import a, b\nx = a.f\n": {"a"},
+    "from .a import g\nfrom .b import B\ndel a\n": {"a"},
+    "from .a import *\nfrom .b import B\nx = g\n": {"a"},
+    "from .a import f\nfrom .b import B\nf = 1\n": {"a"},
+    "from .a import g; x = 1\nfrom .b import B\n": {"a"},
+    "from .b import f\nfrom .same import same\ntry:\n from .a import f\nexcept ImportError: pass\n": {
+        "a",
+        "b",
+    },
+    "from .b import B, f as x\nfrom .a import f, g as x\nfrom .same import same\ny = f\n": {"a", "b"},
+    "from .a import f\nfrom .computed import *\nfrom .b import B\n": {"computed"},
+    "from .computed import *\nfrom .a import f\n": {"computed"},
+    "from .vague import *\nfrom .b import B\n": {"vague"},
+    "import p.sub.deep\nfrom .a import f\n": {"sub", "sub.deep"},
+}
+
+
+@pytest.mark.parametrize("init", CASES, ids=range(len(CASES)))
+def test_every_name_keeps_its_value_and_a_second_run_changes_nothing(project, init):
+    project.write(init.encode(), **MODULES)
+    before = project.namespace()
+    assert project.report("--write")["written"]
+    assert project.loaded() == CASES[init]
+    after = project.namespace()
+    # Submodules that only other submodules import are left out of dir(), and still resolve.
+    missing = set(before) - set(after)
+    assert (
+        project.value("import p", f"{{getattr(p, name).__name__[2:] for name in {list(missing)}}}") == missing
+    )
+    assert after == {name: value for name, value in before.items() if name not in missing}
+
+    rewritten = project.init()
+    assert not project.report("--write")["written"]
+    assert project.init() == rewritten
+
+
+BEFORE = """\
+# Licence.
+import os
+from .a import f  # first
+
+# The rest.
+from .sub.deep import (
+    h as alias,  # renamed
+)
+# Used below.
+from .b import B
+default = B(), os.sep
+"""
+AFTER = """\
+# Licence.
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .a import f  # first
+
+    # The rest.
+    from .sub.deep import (
+        h as alias,  # renamed
+    )
+else:
+    import lazyplug
+
+    lazyplug.attach(
+        __name__,
+        {
+            "f": ".a:f",
+            "alias": ".sub.deep:h",
+        },
+    )
+
+# Used below.
+from .b import B
+default = B(), os.sep
+"""
+
+
+def test_the_eager_switch_gives_the_old_order(project):
+    project.write("from .same import same\nfrom .b import B\nfrom .a import f\nx = B\n", **MODULES)
+    order = (
+        "import os; os.environ['LAZYPLUG_EAGER'] = '1'; import p",
+        "[m for m in sys.modules if m[:2] == 'p.']",
+    )
+    before = project.value(*order)
+    project.report("--write")
+    assert project.value(*order) == before == ["p.same", "p.b", "p.a"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("first", "encoding"), [("# é", "utf-8"), ("# é", "utf-8-sig"), ("# coding: latin-1 é", "latin-1")]
+)
+def test_comments_encoding_and_line_ends_are_kept(project, newline, first, encoding):
+    project.write(f"{first}\n{BEFORE}".replace("\n", newline).encode(encoding), **MODULES)
+    project.report("--write")
+    assert project.init() == f"{first}\n{AFTER}".replace("\n", newline).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    "init",
+    [BEFORE, BEFORE.replace("\n", "\r\n"), "\ufefffrom .a import f\n" + "x = 1\n" * 9 + "from .b import B"],
+    ids=["plain", "crlf", "two hunks"],
+)
+def test_without_write_it_prints_a_diff_that_applies(project, init):
+    project.write(init.encode(), **MODULES)
+    diff = project.report()["files"][0]["diff"]
+    assert project.lazify().stdout.startswith(diff.replace("\r\n", "\n"))
+    assert project.init() == init.encode()
+    subprocess.run(["patch", "-s", "-p0", "--binary"], input=diff.encode(), cwd=project.root, check=True)
+    patched = project.init()
+    project.write(init.encode())
+    project.report("--write")
+    assert project.init() == patched
+
+
+@pytest.mark.parametrize("keep", ["p.sub.deep", "p.sub", ".sub"])
+def test_keep(project, keep):
+    project.write("from .a import f\nfrom .sub.deep import h\nfrom .b import B\n", **MODULES)
+    [file] = project.report("--write", "--keep", keep)["files"]
+    assert file["eager"] == [{"module": "p.sub.deep", "line": 2, "reason": f"--keep {keep}"}]
+    assert project.loaded() == {"sub", "sub.deep"}
+
+
+def test_a_package_under_a_namespace_folder(project):
+    project.write(
+        "", tools__="from p.tools.core import f\n", tools__core="import atexit\natexit.register(f := int)"
+    )
+    (project.root / "p/__init__.py").unlink()
+    result = project.plugcheck("lazify", "p/tools", cwd=project.root)
+    assert '"f": ".core:f"' in result.stdout and "atexit.register" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["--keep", "p.absent"], "matches no top-level import"),
+        (["p/a.py"], "is not an __init__.py"),
+        (["p/absent/__init__.py"], "No such file"),
+        (["p/broken"], "p/broken/__init__.py:2: "),
+    ],
+)
+def test_a_refusal_changes_no_file(project, args, words):
+    project.write(BEFORE, broken__="x = 1\nfrom import\n", **MODULES)
+    result = project.lazify(*args, "--write", "--force")
+    assert result.returncode == 2 and words in result.stderr
+    assert project.init() == BEFORE.encode()
