@@ -18,9 +18,13 @@ def allow_in_graph(target: T) -> T:
 
 def register_decomposition(ops: list[Any]) -> Callable[[T], T]:
     def decorate(function: T) -> T:
-        lazyplug.when_imported(
-            "torch._inductor.decomposition", lambda module: module.register_decomposition(ops)(function)
-        )
+        def register(inductor: Any) -> None:
+            # On import, Inductor gives each composite operator that exists by then a default entry.
+            for op in ops:
+                inductor.decompositions.pop(op.default, None)
+            inductor.register_decomposition(ops)(function)
+
+        lazyplug.when_imported("torch._inductor.decomposition", register)
         return function
 
     return decorate

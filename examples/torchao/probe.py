@@ -32,11 +32,10 @@ def exports() -> dict[str, str]:
     kinds = {}
     for package in map(importlib.import_module, ["torchao", "torchao.quantization"]):
         for name in package.__all__:
-            value = getattr(package, name, None)
-            home = getattr(value, "__module__", "") + "." + getattr(value, "__name__", "")
-            kinds[f"{package.__name__}.{name}"] = (
-                "absent" if value is None else f"{type(value).__name__} {home}"
-            )
+            # torchao.ops is listed, but absent if the extension does not suit this PyTorch.
+            if (value := getattr(package, name, None)) is not None:
+                home = getattr(value, "__module__", "") + "." + getattr(value, "__name__", "")
+                kinds[f"{package.__name__}.{name}"] = f"{type(value).__name__} {home}"
     return kinds
 
 
@@ -88,7 +87,8 @@ def loads_checkpoint(checkpoint: str, module: str) -> bool:
 
 
 def registrations() -> dict[str, list[str]]:
-    """What torchao has told PyTorch by the time that both quantize_ and the compiler are loaded."""
+    """What torchao has told PyTorch once these two modules, and then the compiler, are loaded."""
+    importlib.import_module("torchao.quantization.linear_activation_scale")
     importlib.import_module("torchao.quantization.quant_api")
     decompositions = importlib.import_module("torch._inductor.decomposition").decompositions
     is_allowed = importlib.import_module("torch._dynamo.trace_rules").is_callable_allowed
@@ -98,7 +98,9 @@ def registrations() -> dict[str, list[str]]:
         "safe globals": sorted(
             {str(g) for g in torch.serialization.get_safe_globals() if "torchao" in str(g)}
         ),
-        "decompositions": sorted(str(op) for op in decompositions if str(op).startswith("quant.")),
+        "decompositions": sorted(
+            f"{op} {f.__name__}" for op, f in decompositions.items() if str(op).startswith("quant.")
+        ),
         "allowed in graphs": sorted({value.__qualname__ for value in allowed}),
     }
 

@@ -212,4 +212,4 @@ def attach(name: str, table: "Mapping[str, str]") -> None:
         vars(module)["__getattr__"] = _Fallback(module, own)  # type: ignore[arg-type]
     if is_eager():
         for row in rows:
-            getattr(module, row.name)
+            vars(module)[row.name] = getattr(module, row.name)

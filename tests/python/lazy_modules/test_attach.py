@@ -244,6 +244,15 @@ def test_the_eager_switch_finds_a_stale_row_at_import(run):
     run(package({"g": ".a:h"}, a=F), "raised(ImportError, 'import p')", LAZYPLUG_EAGER="1")
 
 
+def test_the_eager_switch_binds_every_name(run):
+    files = package({"f": ".a:f", "exit": "sys:exit"}, a=F)
+    run(files, "import p; assert {'f', 'exit'} <= set(vars(p))", LAZYPLUG_EAGER="1")
+
+
+def test_the_package_has_no_annotations_of_ours(run):
+    run(package({}), "import p; assert not getattr(p, '__annotations__', None)")
+
+
 def test_loads_show_in_importtime(run):
     log = run(package({"f": ".a:f"}, a=F, b=""), "import p; p.f; p.b", "-X", "importtime").stderr
     assert "| p.a\n" in log and "| p.b\n" in log

@@ -146,7 +146,7 @@ class Tracer {
         Call(module, *node.first(), Use::kStatement, &function);
       } else if (node.is(kReturn) && node.first() != nullptr && node.first()->is(kCall)) {
         Call(module, *node.first(), Use::kValue, &function);
-      } else if (node.is(kAssign) || node.is(kAugAssign)) {
+      } else if (node.is(kAssign)) {  // not `+=`, which as a rule only counts
         Store(module, *node.first(), &function);
       }
     }
