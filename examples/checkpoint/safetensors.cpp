@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <stdexcept>
+#include <tuple>
 
 #include "checkpoint.hpp"
 
@@ -39,8 +40,8 @@ class SafetensorsFile {
     for (const auto& item : header.items()) {
       if (item.key() != "__metadata__") entries.push_back(ToEntry(item.key(), item.value()));
     }
-    std::ranges::stable_sort(entries, {},
-                             [](const Entry& entry) { return std::pair(entry.offset, entry.bytes); });
+    std::ranges::sort(entries, {},
+                      [](const Entry& entry) { return std::tie(entry.offset, entry.bytes, entry.name); });
     CheckCoverage(entries);
     return entries;
   }

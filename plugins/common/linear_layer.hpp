@@ -14,7 +14,7 @@ inline OptionalTensor CopyBias(Context context, const Tensor& weight, const Opti
     Refuse({"bias must have shape [", weight.shape()[0], "] for a weight of shape ", weight.shape(), ", not ",
             bias->shape()});
   }
-  const MutableTensor copy = context.NewTensor(lazyplug::kFloat32, bias->shape());
+  MutableTensor copy = context.NewTensor(lazyplug::kFloat32, bias->shape());
   FloatInput(*bias, "bias").CopyTo(0, copy.size(), copy.data<float>());
   return copy;
 }

@@ -46,7 +46,7 @@ inline Tensor Untransposed(Context context, const Tensor& tensor) {
     return tensor;
   const int64_t row_step = std::abs(tensor.strides()[axes - 2]);
   if (row_step == 0 || row_step >= std::abs(tensor.strides()[axes - 1])) return tensor;
-  const MutableTensor copy = context.NewTensor(tensor.dtype(), tensor.shape());
+  MutableTensor copy = context.NewTensor(tensor.dtype(), tensor.shape());
   if (item == 1) {
     CopyByTiles(context, tensor, copy.data<uint8_t>());
   } else if (item == 2) {

@@ -126,7 +126,7 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, std
 Tensor AmaxToScale(Context context, const Tensor& amax, std::string_view format, bool power_of_two) {
   const Minifloat target = ParseFloat8(format);
   const FloatInput input(amax, "amax");
-  const MutableTensor scales = context.NewTensor(lazyplug::kFloat32, amax.shape());
+  MutableTensor scales = context.NewTensor(lazyplug::kFloat32, amax.shape());
   input.CopyTo(0, input.size(), scales.data<float>());
   for (float& value : std::span(scales.data<float>(), input.size())) {
     if (value < 0) Refuse({"amax is a largest magnitude and cannot be negative, but holds ", value});

@@ -53,7 +53,7 @@ Tensor IntMm(Context context, const Tensor& a, const Tensor& b) {
   RequireDType(b, "b", lazyplug::kInt8);
   RequireMatrix(a, "a");
   const RightMatrix right = RightMatrix::View(context, b, std::nullopt);
-  const MutableTensor result = context.NewTensor(lazyplug::kInt32, CheckOperands(a, right));
+  MutableTensor result = context.NewTensor(lazyplug::kInt32, CheckOperands(a, right));
   Multiply(context, a, right, {Destination::Kind::kIntegers, result.data(), right.columns()});
   return result;
 }

@@ -15,6 +15,9 @@ namespace {
 // Turns the codes 0 to 15 into -8 to 7 in two's complement.
 constexpr Word kInt4Flip = 0x88888888;
 
+// Rows are read in stretches too short for the CPU to prefetch by itself.
+constexpr int64_t kRowsAhead = 8;
+
 // An unpacked matrix, in bytes.
 struct Source {
   Source(const Tensor& tensor, Encoding encoding)
@@ -93,7 +96,10 @@ HWY_INLINE void InterleaveRows(const Source& source, const uint8_t* from, Word* 
   const auto flip = hn::Set(d, static_cast<uint8_t>(source.flip));
   for (size_t i = 0; i < kPanel; i += hn::Lanes(d)) {
     const auto row = [&](int64_t index) {
-      return hn::Xor(hn::LoadU(d, from + index * source.row_step + i), flip);
+      const uint8_t* at = from + index * source.row_step + i;
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at) + kRowsAhead * source.row_step));
+      return hn::Xor(hn::LoadU(d, at), flip);
     };
     hn::StoreInterleaved4(row(0), row(1), row(2), row(3), d, reinterpret_cast<uint8_t*>(to + i));
   }

@@ -119,7 +119,7 @@ Tensor QuantizeInto(Context context, const Tensor& x, const char* name, Mapping 
                     const Parameters& parameters) {
   const FloatInput input(context, x, name);
   const CodeType type = parameters.type;
-  const MutableTensor codes = context.NewTensor(type.storage(), PackedShape(x.shape(), type.bits));
+  MutableTensor codes = context.NewTensor(type.storage(), PackedShape(x.shape(), type.bits));
   AffineQuantizer(parameters, codes.data<uint8_t>(), MappingFor(type, mapping), eps, name)
       .Run(context, input);
   return codes;
@@ -180,7 +180,7 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, con
   const std::vector<int64_t> shape = UnpackedShape(codes.shape(), type.bits);
   const Parameters parameters = Parameters::Given(context, type, shape, scale, zero_point);
   const Input<uint8_t> input(context, codes);
-  const MutableTensor values = context.NewTensor(lazyplug::kFloat32, shape);
+  MutableTensor values = context.NewTensor(lazyplug::kFloat32, shape);
   ForEachPiece(context, values.size(), [&](size_t begin, size_t count) {
     uint8_t buffer[kPiece];
     const uint8_t* piece = ReadCodes(input, type.bits, type.is_signed(), begin, count, buffer);

@@ -11,7 +11,7 @@ Tensor Pack(Context context, const Tensor& codes) {
     RefuseType({"codes must be int8 or uint8, not ", codes.dtype()});
   const int least = is_signed ? -8 : 0;
   const Input<uint8_t> input(context, codes);
-  const MutableTensor packed = context.NewTensor(lazyplug::kUint8, PackedShape(codes.shape(), 4));
+  MutableTensor packed = context.NewTensor(lazyplug::kUint8, PackedShape(codes.shape(), 4));
   ForEachPiece(context, codes.size(), [&](size_t begin, size_t count) {
     uint8_t buffer[kPiece];
     const uint8_t* piece = input.Read(begin, count, buffer);
@@ -32,7 +32,7 @@ Tensor Unpack(Context context, const Tensor& packed, std::string_view dtype) {
   const bool is_signed = Choose("dtype", dtype, {"int4", "uint4", "offset_uint4"}) == 0;
   RequireDType(packed, "packed", lazyplug::kUint8);
   const Input<uint8_t> input(context, packed);
-  const MutableTensor codes =
+  MutableTensor codes =
       context.NewTensor(is_signed ? lazyplug::kInt8 : lazyplug::kUint8, UnpackedShape(packed.shape(), 4));
   ForEachPiece(context, packed.size(), [&](size_t begin, size_t count) {
     uint8_t buffer[kPiece];
