@@ -5,6 +5,10 @@
 #define HWY_DISABLE_PCLMUL_AES
 // The kernels keep vectors in arrays, which needs a size that the compiler knows.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include <hwy/detect_targets.h>
+// Expecting dispatch at run time, Highway would have its NEON functions ask for the optional AES instructions.
+#undef HWY_HAVE_RUNTIME_DISPATCH
+#define HWY_HAVE_RUNTIME_DISPATCH 0
 #include <hwy/highway.h>
 
 #include <cstddef>
