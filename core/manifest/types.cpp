@@ -107,6 +107,7 @@ std::string Type::ToString() const {
       kind = LAZYPLUG_FLOAT;
     } else if (kind == LAZYPLUG_TENSOR) {
       std::vector<std::string> names;
+      names.reserve(dtypes.size());
       for (const DType dtype : dtypes) names.push_back(dtype.name());
       if (writable) part = "mut tensor";
       if (!names.empty()) part += base::Cat("[", base::Join(names, "|"), "]");

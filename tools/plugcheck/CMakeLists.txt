@@ -29,3 +29,7 @@ add_subdirectory(stubs)
 add_subdirectory(importtime)
 add_subdirectory(python)
 add_subdirectory(lazify)
+
+# These are many small files with the same headers, which cost half as much to compile as one unit.
+set_target_properties(plugcheck_base plugcheck_config plugcheck_report plugcheck_explore plugcheck_manifests
+                      plugcheck_binaries PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -15,6 +15,7 @@ TEST(Signature, IsTakenApart) {
       "( x:tensor[float32 | bfloat16], n: scalar = -2, *, tags: list[str] = ['a\\n', \"b\",],\n"
       "  out: mut tensor | None = None, eps: float = 1e-3, flag: bool,) -> (tensor, int | None)");
   std::vector<std::string> spelled;
+  spelled.reserve(signature.parameters.size());
   for (const Parameter& parameter : signature.parameters) {
     spelled.push_back((parameter.keyword_only ? "*" : "") + parameter.name + ": " +
                       parameter.type.ToString());

@@ -34,6 +34,7 @@ def test_the_tree(app):
     [
         (["--from", "codec"], "blur codec log"),
         (["--from", "codec", "--eager"], "codec log"),
+        (["--eager"], "app blur codec log ui"),
         (["--to", "ui"], "app ui"),
         (["--from", "app", "--to", "blur"], "app blur codec"),
         (["--from", "ui", "--from", "b*", "--to", "log"], "blur codec log ui"),

@@ -30,6 +30,7 @@ class GraphCommand : public Command {
     DependencyGraph graph = input_.subject().ReadGraph(input_.paths(), input_.LoadConfig());
     if (eager_only_) DropLazyEdges(graph);
     KeepBetween(graph, from_, to_);
+    if (eager_only_ && from_.empty() && to_.empty()) DropUnreachedExternals(graph);
     if (depth_) Fold(graph, *depth_);
     Print(Draw(GraphView(std::move(graph))));
     return kExitClean;

@@ -66,6 +66,7 @@ std::vector<Node> MatchNodes(const DependencyGraph& graph, const std::vector<std
     }
     if (any) continue;
     std::vector<std::string_view> names;
+    names.reserve(graph.nodes.size());
     for (const auto& node : graph.nodes) names.push_back(node.name);
     throw Failure(option + ": there is no " + graph.noun + " " + Quoted(pattern) + "; " +
                   lazyplug::base::Suggest(pattern, names, "'plugcheck graph' shows the names"));
@@ -92,6 +93,13 @@ void KeepBetween(DependencyGraph& graph, const std::vector<std::string>& from,
   const auto sources = from.empty() ? AllNodes(graph) : MatchNodes(graph, from, "--from");
   const auto targets = to.empty() ? AllNodes(graph) : MatchNodes(graph, to, "--to");
   Renumber(graph, lazyplug::graph::Between(ToDigraph(graph), sources, targets));
+}
+
+void DropUnreachedExternals(DependencyGraph& graph) {
+  std::vector<Node> kept = AllNodes(graph);
+  std::erase_if(kept, [&](Node node) { return graph.nodes[node].external; });
+  const lazyplug::graph::Reach reach(ToDigraph(graph), kept);
+  Renumber(graph, {reach.nodes().begin(), reach.nodes().end()});
 }
 
 void Fold(DependencyGraph& graph, std::uint32_t depth) {

@@ -24,6 +24,9 @@ void DropLazyEdges(DependencyGraph& graph);
 void KeepBetween(DependencyGraph& graph, const std::vector<std::string>& from,
                  const std::vector<std::string>& to);
 
+// An external node is only there for the edges that lead to it.
+void DropUnreachedExternals(DependencyGraph& graph);
+
 // Merges the nodes whose names agree in their first `depth` dotted parts.
 void Fold(DependencyGraph& graph, std::uint32_t depth);
 

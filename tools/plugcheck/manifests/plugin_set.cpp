@@ -19,7 +19,7 @@ std::string WithSlash(const std::string& directory) {
   return directory.ends_with('/') ? directory : directory + "/";
 }
 
-std::string Resolved(const std::string& path) {
+std::string CanonicalPath(const std::string& path) {
   std::error_code error;
   std::string real = fs::canonical(path, error);
   if (error) throw Failure("cannot read " + path + ": " + error.message());
@@ -65,7 +65,7 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   std::vector<std::string> directories;
   const auto search = [&](std::string_view given) {
     const std::string spelled = given.empty() ? "." : std::string(given);
-    std::string real = WithSlash(Resolved(spelled));
+    std::string real = WithSlash(CanonicalPath(spelled));
     const bool here = spelled == "." || spelled == "./";
     if (spellings_.try_emplace(real, here ? "" : WithSlash(spelled)).second) directories.push_back(spelled);
     return real;
@@ -78,7 +78,7 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   };
   if (config.host) put_first(HostPlugin(*config.host));
   for (const std::string& path : paths) {
-    if (fs::is_directory(Resolved(path))) {
+    if (fs::is_directory(CanonicalPath(path))) {
       paths_.push_back({path, search(path), true});
     } else if (path.ends_with(catalog::kManifestSuffix)) {
       paths_.push_back({path, search(DirectoryOf(path)) + fs::path(path).filename().string(), false});
@@ -90,7 +90,7 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   }
   // The directories that the user named come before those that only hold a named file.
   std::ranges::stable_partition(
-      directories, [&](const auto& given) { return named_.contains(WithSlash(Resolved(given))); });
+      directories, [&](const auto& given) { return named_.contains(WithSlash(CanonicalPath(given))); });
   for (const std::string& path : plugin_paths) search(path);
   for (const std::string& path : config.plugin_paths) search(path);
   all_named_ = !config.host &&

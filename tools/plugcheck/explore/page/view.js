@@ -2,6 +2,7 @@
 
 const MAX_DRAWN_NODES = 3000;
 const MAX_DRAWN_LINKS = 30000;
+const MAX_VISIBLE_LINKS = 4000;
 const MAX_LISTED = 300;
 const CYCLE_CLASSES = ["", "lazy-cycle", "eager-cycle"];
 
@@ -111,6 +112,7 @@ function draw() {
   byId("notice").hidden = shownNodes.length > 0;
   byId("notice").textContent = tooMany ? `Too much to draw at once. Choose a ${data.noun} on the left.` : "Nothing to show.";
   byId("show-all").hidden = !focused;
+  byId("crowded").hidden = !scene.classList.toggle("crowded", shownLinks.length > MAX_VISIBLE_LINKS);
 
   if (shownNodes.length) {
     scene.classList.toggle("dense", layOut(shownNodes, shownLinks, canvas.clientWidth / canvas.clientHeight || 1).dense);
