@@ -127,6 +127,14 @@ def test_a_registration_that_comes_with_its_registry_is_not_lost(project):
     assert project.value("from p.ops.table import TABLE", "TABLE") == {"add": 1}
 
 
+def test_an_extension_that_no_longer_loads_is_a_warning(project):
+    project.write("from ._native import f\n")
+    (project.root / "p/_native.abi3.so").touch()
+    [finding] = project.report("--write")["findings"]
+    assert (finding["severity"], finding["file"]) == ("warning", "p/_native.abi3.so")
+    assert finding["help"].endswith("--keep p._native")
+
+
 def test_the_help_names_the_import_to_keep(project):
     write_effect(project, "import os\nos.environ['A'] = '1'")
     assert "add --keep p.a\n" in project.lazify().stdout

@@ -19,6 +19,14 @@ ROUNDS = 15
 STARTS = {
     "lazyplug": ("", "import lazyplug"),
     "lazy_loader": ("", "import lazy_loader"),
+    "attach": (
+        "table = {f'f{i}': f'p.m{i // 5}:f{i}' for i in range(100)}",
+        "import lazyplug; lazyplug.attach(__name__, table)",
+    ),
+    "lazy_loader_attach": (
+        "table = {f'm{i}': [f'f{5 * i + j}' for j in range(5)] for i in range(20)}",
+        "import lazy_loader; lazy_loader.attach('p', submod_attrs=table)",
+    ),
     "first_result": (
         "import numpy; x = numpy.ones(1024, 'float32')",
         "import lazyplug; from lazyplug.plugins.float8 import encode; assert encode(x)[0] == 0x38",
@@ -56,6 +64,9 @@ def run(context: Context) -> list[Comparison]:
     ms, ns = _start_times(context), _call_times(context)
     return [
         Comparison("`import lazyplug`", ms["lazyplug"], "`import lazy_loader`", ms["lazy_loader"], "ms", 1),
+        Comparison(
+            "Import and `attach` 100 names", ms["attach"], "lazy_loader", ms["lazy_loader_attach"], "ms", 1
+        ),
         Comparison(
             "Import to first float8 result", ms["first_result"], "`import numpy`", ms["numpy"], "ms", 0.1
         ),

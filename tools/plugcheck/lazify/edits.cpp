@@ -57,7 +57,8 @@ std::string UnifiedDiff(const std::string& path, std::string_view text, const st
         hunk += DiffLine('+', line);
         ++growth;
       }
-    } while (++edit != edits.end() && index_of(edit->begin) <= at + 2 * kContextLines);
+      ++edit;
+    } while (edit != edits.end() && index_of(edit->begin) <= at + 2 * kContextLines);
     for (const std::size_t last = std::min(at + kContextLines, lines.size()); at < last; ++at)
       hunk += DiffLine(' ', lines[at]);
     diff += "@@ -" + std::to_string(first + 1) + "," + std::to_string(at - first) + " +" +

@@ -222,6 +222,16 @@ class ImpactFinder {
   void CheckSideEffects(const Rewrite& rewrite, const std::string& name, const Loads& old_loads) {
     const Module* module = package_.Find(name);
     if (module == nullptr || !checked_.insert(module).second) return;
+    if (module->kind != Module::Kind::kNamespace && (module->tree() == nullptr || module->tree()->error())) {
+      impact_.findings.push_back({
+          .rule = "lost-side-effect",
+          .message = Quoted("import " + rewrite.module().name) + " would no longer load " + Quoted(name) +
+                     ", whose side effects cannot be read",
+          .location = {module->path},
+          .help = "if it registers anything, add " + KeepOptions(name, old_loads),
+          .severity = Severity::kWarning,
+      });
+    }
     std::vector<std::string> actions;
     std::vector<Step> steps;
     for (const SideEffect& effect : FindSideEffects(definitions_, *module)) {

@@ -190,6 +190,7 @@ class Planner {
   // Python looks a global up without asking the module, so the file's own code never sees a lazy name.
   void KeepIfUsed(Clause& clause) const {
     std::vector<std::string_view> names;
+    names.reserve(clause.rows.size() + 1);
     for (const TableRow& row : clause.rows) names.push_back(row.name);
     if (const std::string_view child = ChildOf(module_, clause.module); !child.empty()) {
       if (python::ParentOf(clause.module) != module_.name ||

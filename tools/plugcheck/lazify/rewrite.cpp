@@ -79,7 +79,7 @@ class BlockWriter {
   }
 
   std::string StatementOf(const Clause& clause) const {
-    const std::string import = "import " + std::string(tree_.Text(*clause.alias));
+    std::string import = "import " + std::string(tree_.Text(*clause.alias));
     if (clause.statement->is(kImport)) return import;
     const Node& source = *clause.statement->first();
     return "from " + std::string(source.level, '.') + tree_.DottedName(source) + " " + import;
