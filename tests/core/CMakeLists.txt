@@ -6,4 +6,5 @@ target_compile_definitions(sandbox INTERFACE FIXTURE_DIR="${PROJECT_BINARY_DIR}/
 add_dependencies(sandbox fixtures)
 
 add_subdirectory(abi)
+add_subdirectory(catalog)
 add_subdirectory(runtime)

@@ -14,7 +14,7 @@ function(lazyplug_add_fuzzer name)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
-foreach(parser elf prescan signature version)
+foreach(parser elf index prescan signature version)
   lazyplug_add_fuzzer(${parser})
 endforeach()
 

@@ -1,2 +1,7 @@
+add_custom_target(benchmarks)
+
 add_executable(bench_bare_toml bare_toml.cpp)
 target_link_libraries(bench_bare_toml PRIVATE tomlplusplus::tomlplusplus)
+add_dependencies(benchmarks bench_bare_toml)
+
+add_subdirectory(startup)

@@ -1,10 +1,11 @@
 """What a benchmark suite receives and returns.
 
 A suite is a module in `suites/` with a `TITLE`, a `METHOD` (a Markdown paragraph on what is timed, and how)
-and `run(context: Context) -> list[Comparison]`.
+and `run(context: Context)`, which returns its comparisons, and any Markdown that goes above their table.
 """
 
 import dataclasses
+import subprocess
 from pathlib import Path
 
 
@@ -12,9 +13,19 @@ from pathlib import Path
 class Context:
     source_dir: Path
     build_dir: Path  # holds bin/plugcheck, the benchmark programs and the staged package in python/
-    python: Path  # an interpreter with the packages of tools/requirements.txt and tools/bench/requirements.txt
+    python: (
+        Path  # an interpreter with the packages of tools/requirements.txt and tools/bench/requirements.txt
+    )
     torch_python: Path  # one of the same version with PyTorch
     scratch_dir: Path  # the suite's own; kept between runs
+
+    def install(self, *requirements: str) -> Path:
+        """Puts peers, without their dependencies, into the scratch folder once; returns where."""
+        target = self.scratch_dir / "peers"
+        if not target.is_dir():
+            pip = [str(self.python), "-m", "pip", "install", "--quiet", "--no-deps", "--target", str(target)]
+            subprocess.run([*pip, *requirements], check=True)
+        return target
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,3 +46,12 @@ class Comparison:
     @property
     def met(self) -> bool:
         return self.max_ratio is None or self.ratio <= self.max_ratio
+
+
+def number(value: float) -> str:
+    """Three significant digits, without an exponent."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *rows])

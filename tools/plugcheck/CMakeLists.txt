@@ -27,6 +27,7 @@ add_subdirectory(check)
 add_subdirectory(scaffold)
 add_subdirectory(stubs)
 add_subdirectory(importtime)
+add_subdirectory(index)
 add_subdirectory(python)
 add_subdirectory(lazify)
 

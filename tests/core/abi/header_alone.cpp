@@ -1,1 +1,1 @@
-#include "header_alone.c"  // NOLINT(bugprone-suspicious-include): the same text, as C++
+#include "header_alone.c"

@@ -1,1 +1,1 @@
-plugcheck_add_library(check SOURCES command.cpp LINK plugcheck_binaries plugcheck_manifests)
+plugcheck_add_library(check SOURCES command.cpp LINK plugcheck_binaries plugcheck_index plugcheck_manifests)

@@ -6,6 +6,7 @@
 #include "plugcheck/base/text.hpp"
 #include "plugcheck/binaries/library_rules.hpp"
 #include "plugcheck/binaries/load_rules.hpp"
+#include "plugcheck/index/stale_rule.hpp"
 #include "plugcheck/manifests/rules.hpp"
 
 namespace plugcheck {
@@ -31,6 +32,7 @@ class CheckCommand : public Command {
     const PluginSet& set = set_.emplace(paths_, plugin_paths_, config);
     Resolved resolved(set);
     CheckManifests(set, resolved.misses, reporter_);
+    CheckIndexes(set, reporter_);
 
     const LibraryReport libraries = binaries_ || load_ ? CheckLibraries(set, reporter_) : LibraryReport();
     std::vector<PluginEdge> edges = std::move(resolved.eager);

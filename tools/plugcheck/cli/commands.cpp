@@ -3,6 +3,7 @@
 #include "plugcheck/check/command.hpp"
 #include "plugcheck/explore/commands.hpp"
 #include "plugcheck/importtime/command.hpp"
+#include "plugcheck/index/command.hpp"
 #include "plugcheck/lazify/command.hpp"
 #include "plugcheck/manifests/commands.hpp"
 #include "plugcheck/python/commands/commands.hpp"
@@ -31,6 +32,7 @@ std::vector<CommandEntry> MakeCommands() {
       {"graph", "Draw the dependency graph, or a part of it", MakeGraphCommand(MakeSubjects())});
   commands.push_back(
       {"why", "List every site through which A eagerly loads B", MakeWhyCommand(MakeSubjects())});
+  commands.push_back({"index", "Write the index that speeds up opening a registry", MakeIndexCommand()});
   commands.push_back({"stubs", "Write .pyi files for the plugins' Python modules", MakeStubsCommand()});
   commands.push_back({"new", "Write a plugin to start from", MakeNewCommand()});
   commands.push_back(

@@ -36,6 +36,7 @@ inline constexpr RuleInfo kRules[] = {
     {"eager-depth", Severity::kError, "A chain of eager edges is longer than its budget."},
     {"eager-closure", Severity::kError, "Loading a plugin loads more others than its budget."},
     {"unreachable-variant", Severity::kWarning, "No CPU would ever get a variant."},
+    {"stale-index", Severity::kError, "An index no longer describes its directory."},
 
     // Libraries.
     {"missing-library", Severity::kError, "A plugin's library, or a variant of it, does not exist."},

@@ -24,7 +24,7 @@ inline constexpr bool kIsView = std::is_reference_v<T> || std::is_same_v<T, std:
                                 std::is_same_v<T, std::span<const std::byte>>;
 template <template <class...> class Container, class... Ts>
   requires(!std::is_same_v<Container<Ts...>, std::string_view>)
-inline constexpr bool kIsView<Container<Ts...>> = (kIsView<Ts> || ...);
+inline constexpr bool kIsView<Container<Ts...>> = std::disjunction_v<std::bool_constant<kIsView<Ts>>...>;
 
 // Consumes `result`, which the host has checked against R.
 template <class R>

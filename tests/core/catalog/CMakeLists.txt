@@ -1,0 +1,2 @@
+lazyplug_add_test(catalog_test index_test.cpp)
+target_link_libraries(catalog_test PRIVATE sandbox)

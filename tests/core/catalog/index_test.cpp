@@ -1,0 +1,310 @@
+// The index never gives a wrong answer: the oracle is always the same directory, read without it.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <random>
+#include <thread>
+
+#include "catalog/catalog.hpp"
+#include "catalog/index/record.hpp"
+#include "catalog/index/writer.hpp"
+#include "core/support/sandbox.hpp"
+
+namespace lazyplug::test {
+namespace {
+
+using catalog::Catalog;
+using catalog::IndexUse;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+void Print(std::ostream& out, const Literal& literal) {
+  std::visit(
+      [&]<class T>(const T& held) {
+        out << "<" << literal.variant().index();
+        if constexpr (std::is_same_v<T, Literal::List>) {
+          for (const Literal& item : held) Print(out, item);
+        } else if constexpr (std::is_same_v<T, Literal::Table>) {
+          for (const auto& [key, value] : held) Print(out << key, value);
+        } else if constexpr (!std::is_same_v<T, std::monostate>) {
+          out << held;
+        }
+        out << ">";
+      },
+      literal.variant());
+}
+
+// Everything that a catalog can tell, written without the index's own encoder.
+std::string Dump(const fs::path& directory, IndexUse use) {
+  const Catalog catalog({directory}, {}, use);
+  std::ostringstream out;
+  auto at = [](Position p) { return "@" + std::to_string(p.line) + ":" + std::to_string(p.column) + " "; };
+  for (const char* id : {"i.even/1", "i.odd/1"}) {
+    for (const catalog::Entry* provider : catalog.Providers(id)) out << id << " " << provider->name() << "\n";
+  }
+  for (const catalog::Entry* entry : catalog.Entries()) {
+    const Manifest& m = entry->manifest;
+    out << m.file << m.name << at(m.name_position) << m.version << at(m.version_position) << m.description
+        << m.library << at(m.library_position);
+    for (const auto& d : m.dependencies) out << d.name << d.range << d.eager << d.optional << at(d.position);
+    for (const auto& v : m.variants) out << testing::PrintToString(v.cpu) << v.library << at(v.position);
+    for (const auto& f : m.functions) out << f.name << f.signature << f.doc << at(f.position);
+    for (const auto& p : m.provides) out << p.id << p.priority << at(p.position);
+    for (const auto& d : entry->diagnostics)
+      out << static_cast<int>(d.kind) << at(d.position) << d.message << d.help;
+    Print(out, m.config);
+    Print(out, m.metadata);
+    out << "\n";
+  }
+  return out.str();
+}
+
+// Every `n` of one digit gives the same size.
+std::string RichManifest(const std::string& name, unsigned n) {
+  return Replace(
+      ManifestOf(name,
+                 "description = 'é #'\n[requires]\nbase = '^#'\n[uses]\nx = {optional = true}\n"
+                 "[[variants]]\ncpu = ['avx2', 'fma']\nlibrary = 'v#.so'\n"
+                 "[functions.f]\nsignature = '(a: int = #) -> None'\ndoc = 'Doc.'\n" +
+                     std::string(n % 2 == 0 ? "[provides.'i.even/1']" : "[provides.'i.odd/1'] ") +
+                     "\npriority = -#\n[config]\ngain = #.5\n[metadata]\na.b = [true, {c = 2024-01-02}]\n",
+                 "1.#.0"),
+      "#", std::to_string(n));
+}
+
+class Index : public Sandbox {
+ protected:
+  Index() {
+    for (const std::string name : {"a", "b", "c"}) Write(name + ".toml", RichManifest(name, name[0] - 'a'));
+    Write("broken.toml", "[plugin]\nname = 3\nnmae = 4\n");
+    Write("pyproject.toml", "[tool.x]\n");
+  }
+
+  struct stat Now() const {
+    Write("clock", "");
+    struct stat status{};
+    stat((dir_ / "clock").c_str(), &status);
+    return status;
+  }
+
+  // With `settle`, in a later tick of the clock than the last change, so that stamps count.
+  std::string Reindex(bool settle = true) const {
+    const int64_t first = base::Stamp::Of(Now()).changed_ns;
+    struct stat now = Now();
+    while (settle && base::Stamp::Of(now).changed_ns == first) now = Now();
+    std::string bytes = catalog::BuildIndex(dir_, base::Stamp::Of(now).changed_ns, now.st_dev)->bytes;
+    Write(catalog::kIndexFile, bytes);
+    return bytes;
+  }
+
+  void EditInPlace(const std::string& file, const std::string& content) const {
+    const fs::file_time_type before = fs::last_write_time(dir_ / file);
+    std::ofstream(dir_ / file, std::ios::binary) << content;
+    fs::last_write_time(dir_ / file, before);
+  }
+
+  void DateTo1970(const std::string& file) const {
+    const timespec epoch[2] = {};
+    utimensat(AT_FDCWD, (dir_ / file).c_str(), epoch, 0);
+  }
+
+  void ExpectRight() const { EXPECT_EQ(Dump(dir_, IndexUse::kCheck), Dump(dir_, IndexUse::kIgnore)); }
+  void ExpectRightWhenTrusted() const {
+    EXPECT_EQ(Dump(dir_, IndexUse::kTrust), Dump(dir_, IndexUse::kIgnore));
+  }
+};
+
+TEST_F(Index, HoldsEverything) {
+  Reindex();
+  EXPECT_THAT(Dump(dir_, IndexUse::kIgnore), HasSubstr("i.even/1 a\ni.even/1 c\ni.odd/1 b\n"));
+  ExpectRight();
+  ExpectRightWhenTrusted();
+}
+
+// Without this, an index that is always ignored would pass every other test.
+TEST_F(Index, IsBelievedByStampOrByContent) {
+  const base::File file(dir_ / "a.toml");
+  catalog::Entry forged = catalog::ReadEntry(dir_ / "a.toml");
+  forged.manifest.description = "from the index";
+  auto description = [&](std::optional<base::Stamp> stamp, uint64_t hash) {
+    const std::pair<std::string, std::string> pair{"a.toml", catalog::Record::Encode(forged, stamp, hash)};
+    Write(catalog::kIndexFile, catalog::KeyedFile::Build({&pair, 1}, catalog::IndexEdition()));
+    return Open().FindManifest("a").value()->description;
+  };
+  EXPECT_EQ(description(base::Stamp::Of(file.status()), 0), "from the index");
+  EXPECT_EQ(description(std::nullopt, catalog::HashBytes(RichManifest("a", 0))), "from the index");
+  EXPECT_EQ(description(std::nullopt, 0), "é 0");
+}
+
+TEST_F(Index, ManifestsAddedRemovedRenamedAndEdited) {
+  Reindex();
+  Write("d.toml", RichManifest("d", 4));
+  ExpectRight();
+  fs::remove(dir_ / "b.toml");
+  ExpectRight();
+  fs::rename(dir_ / "c.toml", dir_ / "b.toml");
+  ExpectRight();
+  EditInPlace("a.toml", RichManifest("a", 7));
+  ExpectRight();
+  Write("pyproject.toml", ManifestOf("pyproject"));
+  ExpectRight();
+}
+
+TEST_F(Index, AFileChangedInTheTickOfIndexingIsKnownByContentAlone) {
+  const base::File file(dir_ / "a.toml");
+  const base::Stamp stamp = base::Stamp::Of(file.status());
+  auto has_stamp = [&](int64_t now) {
+    Write(catalog::kIndexFile, catalog::BuildIndex(dir_, now, file.status().st_dev)->bytes);
+    const auto index = catalog::OpenIndex(AT_FDCWD, (dir_ / catalog::kIndexFile).c_str(), true).value();
+    std::string storage;
+    const auto bucket = index.ReadBucket(index.BucketOf("a.toml"), storage);
+    return catalog::Record(catalog::KeyedFile::FindIn(*bucket, "a.toml")->value).HasStamp(stamp);
+  };
+  EXPECT_FALSE(has_stamp(stamp.changed_ns));
+  EXPECT_EQ(has_stamp(stamp.changed_ns + 1), (file.status().st_mode & 0444) == 0444);
+
+  for (unsigned round = 0; round < 50; ++round) {
+    EditInPlace("a.toml", RichManifest("a", round % 10));
+    Reindex(/*settle=*/false);
+    EditInPlace("a.toml", RichManifest("a", (round + 1) % 10));
+    ExpectRight();
+  }
+}
+
+TEST_F(Index, FilesDated1970) {
+  DateTo1970("a.toml");
+  Reindex();
+  EditInPlace("a.toml", RichManifest("a", 9));
+  DateTo1970(catalog::kIndexFile);
+  ExpectRight();
+}
+
+TEST_F(Index, ACopyInAReadOnlyDirectoryWorksAndNothingIsWritten) {
+  const std::string bytes = Reindex();
+  const fs::path copy = dir_ / "copy";
+  fs::create_directory(copy);
+  for (const char* file : {"a.toml", "b.toml", catalog::kIndexFile}) fs::copy_file(dir_ / file, copy / file);
+  fs::permissions(copy, fs::perms::owner_write, fs::perm_options::remove);
+  const fs::file_time_type before = fs::last_write_time(copy);
+  EXPECT_EQ(Dump(copy, IndexUse::kCheck), Dump(copy, IndexUse::kIgnore));
+  EXPECT_EQ(fs::last_write_time(copy), before);
+  EXPECT_EQ(Slurp(copy / catalog::kIndexFile), bytes);
+  fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);
+}
+
+TEST_F(Index, NoCutAndNoFlippedBitChangesAnAnswer) {
+  const std::string good = Reindex();
+  const std::string expected = Dump(dir_, IndexUse::kIgnore);
+  for (size_t at = 0; at < good.size(); at += at < 128 ? 1 : 7) {
+    std::string flipped = good;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
+    for (const std::string& damaged : {good.substr(0, at), flipped}) {
+      Write(catalog::kIndexFile, damaged);
+      ASSERT_EQ(Dump(dir_, IndexUse::kCheck), expected) << at;
+      ASSERT_EQ(Dump(dir_, IndexUse::kTrust), expected) << at;
+      ASSERT_FALSE(catalog::AuditIndex(dir_)->fits) << at;
+    }
+  }
+}
+
+TEST_F(Index, OneOfAnotherVersionOrKindIsIgnored) {
+  Write(catalog::kIndexFile, catalog::KeyedFile::Build({}, catalog::IndexEdition() + 1));
+  ExpectRightWhenTrusted();
+  fs::remove(dir_ / catalog::kIndexFile);
+  ASSERT_EQ(mkfifo((dir_ / catalog::kIndexFile).c_str(), 0600), 0);
+  ExpectRight();
+  ExpectRightWhenTrusted();
+}
+
+TEST_F(Index, BeingRewrittenWhileOthersReadIt) {
+  const std::string bytes = Reindex();
+  std::atomic<bool> done{false};
+  const std::jthread writer([&] {
+    while (!done) {
+      Write(catalog::kIndexFile, bytes);
+      std::ofstream(dir_ / catalog::kIndexFile, std::ios::binary)
+          << bytes.substr(0, 500) << std::flush << bytes.substr(500);
+    }
+  });
+  for (int round = 0; round < 100; ++round) {
+    ExpectRight();
+    ExpectRightWhenTrusted();
+  }
+  done = true;
+}
+
+TEST_F(Index, RandomHistoriesGiveTheSameAsNoIndex) {
+  std::mt19937 random(20240229);
+  for (int step = 0; step < 400 && !HasFailure(); ++step) {
+    const std::string name(1, static_cast<char>('a' + random() % 6));
+    const std::string file = name + ".toml";
+    const bool exists = fs::exists(dir_ / file);
+    switch (const unsigned action = random() % 9; exists ? action : 0) {
+      case 0:
+        Write(file, RichManifest(name, random() % 10));
+        break;
+      case 1:
+        fs::remove(dir_ / file);
+        break;
+      case 2:
+        fs::rename(dir_ / file, dir_ / (std::string(1, static_cast<char>('a' + random() % 6)) + ".toml"));
+        break;
+      case 3:
+        EditInPlace(file, RichManifest(name, random() % 10).substr(0, random() % 400));
+        break;
+      case 4:
+        DateTo1970(file);
+        break;
+      case 5:
+      case 6:
+        Reindex(action == 5);
+        ExpectRightWhenTrusted();
+        break;
+      default:
+        EditInPlace(file, RichManifest(name, random() % 10));
+    }
+    SCOPED_TRACE(step);
+    ExpectRight();
+  }
+}
+
+TEST_F(Index, ATrustedOneLooksAtNoFileUntilALibraryLoads) {
+  Install({"healthy", "even"});
+  Reindex();
+  EditInPlace("healthy.toml", Replace(Fixture("healthy.toml"), "1.0.0", "1.0.1"));
+  fs::remove(dir_ / "even.toml");
+  Install({"odd"});
+  const Registry registry = Open({.trust_index = true});
+  EXPECT_THAT(registry.Names(), ElementsAre("a", "b", "broken", "c", "even", "healthy"));
+  EXPECT_EQ(
+      Failure(registry.Preload({"healthy"}), ErrorCode::kStaleIndex),
+      "cannot load plugin 'healthy': its manifest has changed since the directory was indexed\n"
+      "  manifest: DIR/healthy.toml\n"
+      "  needed for: preload\n"
+      "  remedy: run `plugcheck index` on the directory and open a new registry, or don't set trust_index");
+  EXPECT_EQ(registry.Preload({"even"}).error().code, ErrorCode::kStaleIndex);
+  EXPECT_TRUE(Mapped().empty());
+  Write("healthy.toml", Fixture("healthy.toml"));
+  EXPECT_TRUE(registry.Retry("healthy").ok());
+}
+
+TEST_F(Index, ATrustedOneMayBeCutShortAfterOpen) {
+  Install({"healthy"});
+  Reindex();
+  const Registry registry = Open({.trust_index = true});
+  fs::resize_file(dir_ / catalog::kIndexFile, 10);
+  EXPECT_TRUE(registry.Preload({"healthy"}).ok());
+}
+
+TEST_F(Index, ALoadFailureIsNeverStored) {
+  Write("healthy.toml", Fixture("healthy.toml"));
+  const std::string before = Reindex();
+  EXPECT_FALSE(Open({.trust_index = true}).Preload({"healthy"}).ok());
+  EXPECT_EQ(Reindex(), before);
+  Write("libhealthy.so", Fixture("libhealthy.so"));
+  EXPECT_TRUE(Open({.trust_index = true}).Preload({"healthy"}).ok());
+}
+
+}  // namespace
+}  // namespace lazyplug::test

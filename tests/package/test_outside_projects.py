@@ -1,0 +1,148 @@
+"""Projects outside the repository, built against an installation that has been moved."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+HELLO_OUTPUT = "2.25\nsummary.rough_mean: there are no values\n"
+
+
+def run(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def build(source, *settings):
+    run("cmake", "-GNinja", "-S", source, "-B", source / "build", *settings)
+    run("cmake", "--build", source / "build")
+    return source / "build"
+
+
+def configure_error(source, *settings):
+    done = subprocess.run(
+        ["cmake", "-S", source, "-B", source / "build", *settings], capture_output=True, text=True
+    )
+    assert done.returncode != 0
+    return " ".join(done.stderr.split())
+
+
+def write_project(folder, body, languages="C"):
+    folder.mkdir(exist_ok=True)
+    (folder / "CMakeLists.txt").write_text(
+        f"cmake_minimum_required(VERSION 3.25)\nproject(outside {languages})\n{body}"
+    )
+    return folder
+
+
+@pytest.fixture
+def prefix(build_dir, tmp_path):
+    for component in ["sdk", "host", "plugins"]:
+        run("cmake", "--install", build_dir, "--prefix", tmp_path / "first", "--component", component)
+    return (tmp_path / "first").rename(tmp_path / "moved")
+
+
+@pytest.fixture
+def hello(source_dir, tmp_path):
+    return shutil.copytree(source_dir / "examples/hello", tmp_path / "hello é")
+
+
+def test_find_package(prefix, hello):
+    built = build(hello, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert run(built / "hello", built / "plugins").startswith(HELLO_OUTPUT)
+    assert run("nm", "-D", "--defined-only", "-j", built / "plugins/libsummary.so") == "lazyplug_entry\n"
+
+    (prefix / "bin").mkdir()
+    shutil.copy(built / "hello", prefix / "bin")
+    done = subprocess.run([prefix / "bin/hello"], capture_output=True, text=True)
+    assert f"searched: {prefix}/lib/lazyplug/plugins\n" in done.stderr
+
+
+def test_add_subdirectory(source_dir, hello, tmp_path):
+    body = f'add_subdirectory("{source_dir}" lazyplug)\nadd_subdirectory("{hello}" hello)\n'
+    project = write_project(tmp_path / "outer", body, "C CXX")
+    built = build(project, "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0")
+    assert run(built / "hello/hello", built / "hello/plugins").startswith(HELLO_OUTPUT)
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (built / "CMakeCache.txt").read_text()
+
+
+def test_pkg_config_and_a_c_plugin_with_one_header(prefix, hello, build_dir, tmp_path):
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    flags = run("pkg-config", "--cflags", "--libs", "lazyplug", env=environment).split()
+    run("c++", "-std=c++20", "host.cpp", "-o", "hello", *flags, cwd=hello)
+
+    (tmp_path / "alone/lazyplug").mkdir(parents=True)
+    shutil.copy(prefix / "include/lazyplug/plugin.h", tmp_path / "alone/lazyplug")
+    run(
+        "cc",
+        "-std=c99",
+        "-shared",
+        "-fPIC",
+        f"-I{tmp_path}/alone",
+        "rounding.c",
+        "-o",
+        "librounding.so",
+        cwd=hello,
+    )
+    shutil.copy(build_dir / "examples/hello/plugins/libsummary.so", hello)
+    assert run(hello / "hello", hello).startswith(HELLO_OUTPUT)
+
+
+MANIFESTS = {
+    "headers": '''
+[plugin]
+name = "tuned"
+version = "1.0.0"
+description = """It has "quotes"; [brackets] and
+[[variants]]
+"""
+library = 'sub/base.so'  # [[variants]]
+[[variants]]
+cpu = ["sse2",  # a comment, with a comma
+       "pni"]
+library = "sub/fast.so"
+[[variants]]
+library = "sub/fast.so"
+cpu = ["crc32"]
+[metadata]
+library = "no.so"
+''',
+    "inline": """\ufeffplugin = {name = "tuned", version = "1.0.0", "library" = "sub/base.so"}\r
+variants = [\r
+  {cpu = ["sse2", "pni"], library = "sub/fast.so"},\r
+  {cpu = ["crc32"], library = "sub/fast.so"}]""",
+}
+
+
+@pytest.mark.parametrize("spelling", MANIFESTS)
+def test_a_c_project_builds_and_installs_the_variants_of_its_manifest(prefix, source_dir, tmp_path, spelling):
+    body = "find_package(lazyplug REQUIRED)\n"
+    body += "lazyplug_add_plugin(tuned MANIFEST tuned.toml SOURCES tuned.c DESTINATION share/app)\n"
+    project = write_project(tmp_path / "project", body)
+    (project / "tuned.toml").write_bytes(MANIFESTS[spelling].encode())
+    shutil.copy(source_dir / "tests/fixtures/working/tuned.c", project)
+    run("cmake", "--install", build(project, f"-DCMAKE_PREFIX_PATH={prefix}"), "--prefix", tmp_path / "app")
+    folder = tmp_path / "app/share/app"
+    assert sorted(str(file.relative_to(folder)) for file in folder.rglob("*.*")) == [
+        "sub/base.so",
+        "sub/fast.so",
+        "tuned.toml",
+    ]
+    assert (folder / "sub/base.so").read_bytes() != (folder / "sub/fast.so").read_bytes()
+
+
+def test_a_misspelt_cpu_flag_stops_the_build(prefix, tmp_path):
+    body = "find_package(lazyplug REQUIRED)\nlazyplug_add_plugin(a MANIFEST a.toml SOURCES a.c)\n"
+    project = write_project(tmp_path / "project", body)
+    (project / "a.toml").write_text('[[variants]]\ncpu = ["avx512vnni"]\nlibrary = "a.so"\n')
+    assert "a.toml: unknown CPU flag 'avx512vnni'" in configure_error(
+        project, f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
+
+
+def test_missing_dependencies_are_named_with_their_packages(source_dir, tmp_path):
+    project = write_project(tmp_path / "outer", f'add_subdirectory("{source_dir}" lazyplug)\n')
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ["absl", "tomlplusplus"]]
+    assert "sudo apt-get install libabsl-dev libtomlplusplus-dev" in configure_error(project, *hidden)
