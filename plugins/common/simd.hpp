@@ -6,7 +6,8 @@
 // The kernels keep vectors in arrays, which needs a size that the compiler knows.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #include <hwy/detect_targets.h>
-// Expecting dispatch at run time, Highway would have its NEON functions ask for the optional AES instructions.
+// Expecting dispatch at run time, Highway would have its NEON functions ask for the optional AES
+// instructions.
 #undef HWY_HAVE_RUNTIME_DISPATCH
 #define HWY_HAVE_RUNTIME_DISPATCH 0
 #include <hwy/highway.h>
@@ -48,6 +49,11 @@ HWY_INLINE void ForEachVector(size_t count, const Step& step) {
   if constexpr (kLanes > 1) {
     for (size_t index = whole; index < count; ++index) step(hn::CappedTag<float, 1>(), index);
   }
+}
+
+// Only a hint, so the address may lie outside any object.
+HWY_INLINE void Prefetch(const void* base, ptrdiff_t bytes_ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + bytes_ahead));
 }
 
 // Bytes of type T, one to a 32-bit lane.

@@ -48,6 +48,13 @@ constexpr auto kFloatTiles = []<size_t... kIndex>(std::index_sequence<kIndex...>
   return std::array{FloatTile<kIndex + 1>...};
 }(std::make_index_sequence<kFloatTileRows>());
 
+// With few rows, a product does little but wait for its weights.
+HWY_INLINE void PrefetchRow(const void* row) {
+  constexpr ptrdiff_t kBytesAhead = 4096;
+#pragma GCC unroll 4
+  for (size_t byte = 0; byte < kPanel * sizeof(Word); byte += 64) Prefetch(row, kBytesAhead + byte);
+}
+
 // One row times `words` rows of a panel. Hands each vector of products to finish(its first column, vector).
 template <class Decoder, class Finish>
 HWY_INLINE void RowTimesWords(Decoder decoder, const float* a, const Word* b, size_t words,
@@ -57,6 +64,7 @@ HWY_INLINE void RowTimesWords(Decoder decoder, const float* a, const Word* b, si
 #pragma GCC unroll 4
   for (size_t v = 0; v < kPanelVectors; ++v) chains[0][v] = chains[1][v] = hn::Zero(d);
   for (size_t word = 0; word < words; ++word, a += Decoder::kPerWord, b += kPanel) {
+    PrefetchRow(b);
     Unrolled<Decoder::kPerWord>([&](auto i) INLINE_LAMBDA {
       const FloatVector left = hn::Set(d, a[i]);
 #pragma GCC unroll 4
@@ -141,6 +149,8 @@ class FloatMultiplier final : public Multiplier {
     ForEachRun(
         slab.first_word, slab.words, b_.words_per_group(), [&](size_t group, size_t done, size_t words) {
           const float* scales = parameters + group * 2 * kPanel;
+          PrefetchRow(scales);
+          PrefetchRow(scales + kPanel);
           const FloatVector total =
               hn::Set(d, std::accumulate(word_sums + done, word_sums + done + words, 0.0F));
           RowTimesWords(Int4Decoder(), a + done * Int4Decoder::kPerWord, slab.data + done * kPanel, words,

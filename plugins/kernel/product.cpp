@@ -10,24 +10,37 @@ constexpr size_t kBlockRows = 96;
 // In multiplications. A product of few rows waits on memory, so they count as at least eight.
 constexpr size_t kLeastTask = size_t{1} << 23;
 
+// How much of b a thread takes at a time.
+struct BlockShape {
+  // Few rows spend much of their time packing, which from a row-major b is faster in longer stretches.
+  BlockShape(const RightMatrix& b, size_t rows) {
+    const size_t widening = rows <= 32 && b.row_major() ? 4 : 1;
+    panels = std::min(kBlockPanels * widening, b.panels());
+    words = std::min(kSlabWords / widening, b.words());
+  }
+
+  size_t panels;
+  size_t words;
+};
+
 class BlockRunner {
  public:
   BlockRunner(const Multiplier& multiplier, const RightMatrix& b, const Destination& destination, size_t rows)
       : multiplier_(multiplier),
         b_(b),
         destination_(destination),
-        panels_(std::min(kBlockPanels, b.panels())),
-        sums_(std::min(rows, kBlockRows) * panels_ * kPanel),
-        slabs_(b.packed() ? 0 : std::min(kSlabWords, b.words()) * panels_ * kPanel) {}
+        shape_(b, rows),
+        sums_(std::min(rows, kBlockRows) * shape_.panels * kPanel),
+        slabs_(b.packed() ? 0 : shape_.words * shape_.panels * kPanel) {}
 
   void Run(size_t first_row, size_t rows, size_t first_panel) const {
-    const size_t panels = std::min(panels_, b_.panels() - first_panel);
+    const size_t panels = std::min(shape_.panels, b_.panels() - first_panel);
     if (b_.words() == 0) {
       std::fill_n(sums_.data(), rows * kPanel, 0);
       for (size_t i = 0; i < panels; ++i) destination_.Store(first_row, rows, first_panel + i, sums_.data());
     }
-    for (size_t word = 0; word < b_.words(); word += kSlabWords) {
-      const size_t words = std::min(kSlabWords, b_.words() - word);
+    for (size_t word = 0; word < b_.words(); word += shape_.words) {
+      const size_t words = std::min(shape_.words, b_.words() - word);
       if (!b_.packed()) b_.PackSlabs(first_panel, panels, word, words, slabs_.data(), words * kPanel);
       for (size_t i = 0; i < panels; ++i) {
         const Word* data =
@@ -45,7 +58,7 @@ class BlockRunner {
   const Multiplier& multiplier_;
   const RightMatrix& b_;
   const Destination& destination_;
-  size_t panels_;
+  BlockShape shape_;
   Buffer<Word> sums_;
   Buffer<Word> slabs_;
 };
@@ -84,15 +97,14 @@ void Multiply(Context context, const Tensor& a, const RightMatrix& b, const Dest
   const auto multiplier =
       a.dtype() == lazyplug::kInt8 ? MakeIntMultiplier(context, a, b) : MakeFloatMultiplier(context, a, b);
   const size_t row_blocks = DivideUp(rows, kBlockRows);
-  const size_t block_cost =
-      std::clamp<size_t>(rows, 8, kBlockRows) * (b.depth() + 1) * std::min(kBlockPanels, b.panels()) * kPanel;
-  context.ParallelFor(row_blocks * DivideUp(b.panels(), kBlockPanels), DivideUp(kLeastTask, block_cost),
+  const size_t panels = BlockShape(b, rows).panels;
+  const size_t block_cost = std::clamp<size_t>(rows, 8, kBlockRows) * (b.depth() + 1) * panels * kPanel;
+  context.ParallelFor(row_blocks * DivideUp(b.panels(), panels), DivideUp(kLeastTask, block_cost),
                       [&](size_t block, size_t end) {
                         const BlockRunner runner(*multiplier, b, destination, rows);
                         for (; block < end; ++block) {
                           const size_t row = block % row_blocks * kBlockRows;
-                          runner.Run(row, std::min(kBlockRows, rows - row),
-                                     block / row_blocks * kBlockPanels);
+                          runner.Run(row, std::min(kBlockRows, rows - row), block / row_blocks * panels);
                         }
                       });
 }

@@ -97,8 +97,7 @@ HWY_INLINE void InterleaveRows(const Source& source, const uint8_t* from, Word* 
   for (size_t i = 0; i < kPanel; i += hn::Lanes(d)) {
     const auto row = [&](int64_t index) {
       const uint8_t* at = from + index * source.row_step + i;
-      __builtin_prefetch(
-          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at) + kRowsAhead * source.row_step));
+      Prefetch(at, kRowsAhead * source.row_step);
       return hn::Xor(hn::LoadU(d, at), flip);
     };
     hn::StoreInterleaved4(row(0), row(1), row(2), row(3), d, reinterpret_cast<uint8_t*>(to + i));

@@ -44,6 +44,7 @@ class RightMatrix {
   }
   size_t words() const { return DivideUp(depth_, elements_per_word()); }
   bool packed() const { return static_cast<bool>(packed_); }
+  bool row_major() const { return !packed() && source_.strides()[1] == 1; }
 
   // For a packed matrix. Padding stands for zeros.
   const Word* panel(size_t index) const { return packed_.data<Word>() + index * words() * kPanel; }

@@ -16,10 +16,13 @@ from torchao.quantization import quant_primitives as primitives  # type: ignore[
 ROUNDS = 7
 ROUND_SECONDS = 0.05
 SIDE = 4096
+THREADS = int(sys.argv[1])
+# Time that other programs take from a long call would count against the slower side.
+clock = time.thread_time if THREADS == 1 else time.perf_counter
 
-torch.set_num_threads(int(sys.argv[1]))
+torch.set_num_threads(THREADS)
 torch.manual_seed(0)
-registry = lazyplug.Registry([lazyplug.plugin_dir()], threads=int(sys.argv[1]))
+registry = lazyplug.Registry([lazyplug.plugin_dir()], threads=THREADS)
 float8, kernel, quantization = map(registry.module, ["float8", "kernel", "quantization"])
 
 
@@ -136,9 +139,9 @@ def additions() -> Iterator[Case]:
 def best_of_round(run: Callable[[], Any]) -> float:
     times: list[float] = []
     while len(times) < 2 or sum(times) < ROUND_SECONDS:
-        start = time.perf_counter()
+        start = clock()
         run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

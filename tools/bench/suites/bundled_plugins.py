@@ -10,12 +10,13 @@ from harness import Comparison, Context
 
 TITLE = "The bundled plugins"
 METHOD = """\
-Both sides are called from Python in one process, on the same data, in turns; each figure is the best of seven
-rounds. Buffers are reused on both sides: through `out=` where there is one, and otherwise by a `malloc` that
-keeps freed memory, on huge pages. That speeds torchao up most, since it makes the most temporaries. torchao
-does not pack its int4 codes, and the plugin does. The targets are for one thread on the CPU's best variant.
-In the AVX2 rows, PyTorch and oneDNN are held to AVX2 too, where oneDNN's int8 sums can saturate and the
-plugin's stay exact. A load is the first in a fresh process, as the registry times it, best of nine."""
+Both sides are called from Python in one process, on the same data, in turns; each figure is the best of
+seven rounds, in CPU time for one thread and in elapsed time for two. Buffers are reused on both sides:
+through `out=` where there is one, and otherwise by a `malloc` that keeps freed memory, on huge pages. That
+speeds torchao up most, since it makes the most temporaries. torchao does not pack its int4 codes, and the
+plugin does. The targets are for one thread on the CPU's best variant. In the AVX2 rows, PyTorch and oneDNN
+are held to AVX2 too, where oneDNN's int8 sums can saturate and the plugin's stay exact. A load is the
+first in a fresh process, as the registry times it, best of nine."""
 
 KEEP_MEMORY = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=8000000000:glibc.malloc.hugetlb=1"
 ONLY_AVX2 = {
