@@ -13,18 +13,18 @@ import sys
 import time
 from typing import Any
 
-start = time.perf_counter()
+start = time.thread_time()
 torch: Any = importlib.import_module("torch")
-torch_seconds = time.perf_counter() - start
+torch_seconds = time.thread_time() - start
 
 
 def timings() -> dict[str, float]:
-    """Milliseconds for torch, and then on top of it."""
-    start = time.perf_counter()
+    """Milliseconds for torch, and then on top of it. CPU time, so that a busy machine keeps the ratios."""
+    start = time.thread_time()
     importlib.import_module("torchao")
-    package = time.perf_counter() - start
+    package = time.thread_time() - start
     _ = importlib.import_module("torchao.quantization").quantize_
-    whole = time.perf_counter() - start
+    whole = time.thread_time() - start
     return {"torch": torch_seconds * 1e3, "package": package * 1e3, "quantize_": whole * 1e3}
 
 

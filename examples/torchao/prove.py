@@ -126,7 +126,12 @@ class Proof:
         shutil.copy(HERE / "deferred.py", root / "torchao/_deferred.py")
         sites = self.sites("deferred")
         for file in dict(sites):
-            (root / file).write_text(defer((root / file).read_text()))
+            source = defer((root / file).read_text())
+            (root / file).write_text(source)
+            if "@allow_in_graph" in source:
+                add_import(root / file, "from torchao._deferred import allow_in_graph")
+        # This module names operators that a deferred import defines, so it now needs that import itself.
+        add_import(root / "torchao/float8/float8_ops.py", "import torch.distributed._functional_collectives")
         left = self.sites("deferred")
         print(f"  {len(sites) - len(left)} of the {len(sites)} sites that were left are deferred")
         for file, line in sorted(left):
@@ -181,7 +186,7 @@ class Proof:
         )
 
     def measure(self, rounds: int) -> None:
-        print(f"6. Milliseconds on top of `import torch`, best of {rounds}")
+        print(f"6. CPU milliseconds on top of `import torch`, best of {rounds}")
         runs: dict[str, list[dict[str, float]]] = {"original": [], "lazified": [], "deferred": []}
         for _ in range(rounds):
             for copy, found in runs.items():
@@ -203,14 +208,14 @@ class Proof:
         self.check(gain >= 10, f"importing quantize_ is {gain:.1f}x faster (aim: 10x)")
 
 
+def add_import(file: Path, statement: str) -> None:
+    file.write_text(file.read_text().replace("\nimport torch\n", f"\nimport torch\n{statement}\n", 1))
+
+
 def defer(source: str) -> str:
     """Applies by pattern the edits that a maintainer would make by hand."""
     for old, new in REPLACEMENTS.items():
         source = source.replace(old, new)
-    if "@allow_in_graph" in source:
-        source = source.replace(
-            "\nimport torch\n", "\nimport torch\nfrom torchao._deferred import allow_in_graph\n", 1
-        )
 
     # Imports that only functions use become a lazy module, and each use an attribute of it.
     heavy = "|".join(map(re.escape, HEAVY))
