@@ -173,6 +173,7 @@ Value Interpreter::Missing(ModuleId id, Symbol name, Symbol type, const Node& at
   }
   if (running && !own_variable && (outline.has_star || set_by_function))
     return fail(FaultKind::kNotYetBound, id, true);
+  if (own_variable && outline.variables.contains(name) && !set_by_function) return fail(FaultKind::kMissingName, id, true);
   // The package's compiled code can set attributes on any of its modules.
   if (tricks.binds_dynamically || set_by_function || (!sure && type != words_.import_error)) return kUnknown;
   return fail(FaultKind::kMissingName, id, sure);

@@ -57,7 +57,7 @@ constexpr std::string_view kModelledModules[] = {
     "builtins", "contextlib", "functools", "importlib", "lazy_loader", "lazyplug",
     "os",       "pkgutil",    "platform",  "sys",       "typing",      "typing_extensions"};
 
-// Apart from those that end in Error or Warning.
+// Apart from those that end in Error or Warning, and with those that a class body has.
 constexpr std::string_view kBuiltins =
     " BaseException BaseExceptionGroup Ellipsis Exception ExceptionGroup GeneratorExit KeyboardInterrupt "
     "NotImplemented StopAsyncIteration StopIteration SystemExit _ abs aiter all anext any ascii bin bool "
@@ -68,7 +68,8 @@ constexpr std::string_view kBuiltins =
     "oct "
     "open ord pow print property quit range repr reversed round sentinel set setattr slice sorted "
     "staticmethod "
-    "str sum super tuple type vars zip ";
+    "str sum super tuple type vars zip "
+"__build_class__ __classdict__ __debug__ __firstlineno__ __import__ __module__ __qualname__ __type_params__ ";
 
 }  // namespace
 
@@ -96,7 +97,9 @@ Value Vocabulary::Resolve(Value outside) const {
 bool IsModelled(std::string_view module) { return std::ranges::count(kModelledModules, TopOf(module)) != 0; }
 
 bool IsBuiltin(std::string_view name) {
-  if (name.starts_with("__") || name.ends_with("Error") || name.ends_with("Warning")) return true;
+  // In a class, Python renames __private names, which the simulator does not.
+  const bool is_private = name.starts_with("__") && !name.ends_with("__");
+  if (is_private || name.ends_with("Error") || name.ends_with("Warning")) return true;
   return kBuiltins.find(std::string(" ").append(name) + " ") != std::string_view::npos;
 }
 
