@@ -45,26 +45,29 @@ class ImportsCommand : public Command {
  private:
   void CheckEntries(const Package& package, SimulatorOptions options) {
     const bool all = entries_.empty();
-    for (const std::string& entry : entries_) verdicts_[entry];
-    if (all) {
-      for (const Module* module : package.modules()) verdicts_[module->name];
-    }
     options.record_imports = !all;
-
     Simulator simulator(package, options);
     RootCauses causes;
-    std::set<const Module*> reached;
-    for (auto& [entry, verdict] : verdicts_) {
-      const Outcome outcome = simulator.Run(entry);
-      verdict = outcome.verdict;
+    const auto record = [&](const std::string& entry, const Outcome& outcome) {
+      verdicts_[entry] = outcome.verdict;
       for (const Problem& problem : outcome.problems) causes.Add(entry, problem);
+    };
+    std::set<const Module*> reached;
+    for (const std::string& entry : std::set(entries_.begin(), entries_.end())) {
+      record(entry, simulator.Run(entry));
       for (const Import& each : simulator.imports()) reached.insert(package.Find(each.module));
     }
-
-    for (const Module* module : package.modules()) {
-      if (const std::optional<Problem> problem = all ? FileProblem(*module) : std::nullopt)
-        causes.Add(module->name, *problem);
+    if (all) {
+      std::vector<std::string> names;
+      for (const Module* module : package.modules()) names.push_back(module->name);
+      const std::vector<Outcome> outcomes = simulator.RunAll(names);
+      for (std::size_t i = 0; i < names.size(); ++i) record(names[i], outcomes[i]);
+      // A file may be broken behind a parent that raises first.
+      for (const Module* module : package.modules()) {
+        if (const std::optional<Problem> problem = FileProblem(*module)) causes.Add(module->name, *problem);
+      }
     }
+
     const std::vector<Finding> findings = causes.Findings();
     for (const Finding& finding : findings) reporter_.Add(finding);
     const auto considered = [&](const Module& module) { return all || reached.contains(&module); };

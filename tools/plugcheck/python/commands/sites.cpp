@@ -125,7 +125,7 @@ std::vector<EagerSite> FindEagerSites(const Package& package, SimulatorOptions o
   for (const std::string& target : targets) CheckTarget(package, entry, target, context);
   options.record_imports = true;
   options.cut = targets;
-  Simulator simulator(package, std::move(options));
+  Simulator simulator(package, options);
   for (const Problem& problem : simulator.Run(entry).problems) {
     if (problem.cause == Problem::Cause::kLimit)
       throw Failure("cannot follow " + Quoted(entry) + ": " + problem.message);

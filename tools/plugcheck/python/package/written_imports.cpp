@@ -1,6 +1,7 @@
 #include "plugcheck/python/package/written_imports.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -17,9 +18,9 @@ class ImportReader {
   std::vector<WrittenImport> Read() {
     for (const auto& [node, timing] : FindImportStatements(tree_)) ReadStatement(*node, timing);
     const auto mentions = [&](const char* word) {
-      return tree_.source().text.find(word) != std::string::npos;
+      return std::strstr(tree_.source().text.c_str(), word) != nullptr;
     };
-    if (mentions("import_module") || mentions("lazy_") || mentions("lazyplug")) ReadCalls();
+    if (mentions("import_module") || mentions("lazy")) ReadCalls();
 
     const auto key = [](const WrittenImport& each) {
       return std::tie(each.position.line, each.position.column, each.name);

@@ -6,7 +6,9 @@
 
 namespace plugcheck::python {
 
-Value Session::Run(std::string_view module, std::string_view name) {
+Value Session::Run(std::string_view entry) {
+  const std::string_view module = entry.substr(0, entry.find(':'));
+  const std::string_view name = entry.substr(std::min(module.size() + 1, entry.size()));
   machine_.BeginEntry();
   std::vector<ModuleId> parts;
   for (ModuleId id = machine_.ModuleNamed(module); id != kNoModule; id = machine_.module(id).parent)

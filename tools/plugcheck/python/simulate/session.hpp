@@ -15,9 +15,8 @@ class Session {
 
   Machine& machine() { return machine_; }
 
-  // Imports `module`, and then `name` from it unless that is empty. Returns the exception, or kUnbound.
-  // Throws LimitReached.
-  Value Run(std::string_view module, std::string_view name);
+  // Imports "module" or "module:name". Returns the exception, or kUnbound. Throws LimitReached.
+  Value Run(std::string_view entry);
 
  private:
   struct Stage {

@@ -3,7 +3,9 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "graph/reach.hpp"
@@ -19,93 +21,119 @@ void Doubt(Problem& problem, std::string_view why) {
   problem.message.insert(0, why);
 }
 
-}  // namespace
-
-class Simulator::Impl {
- public:
-  Impl(const Package& package, SimulatorOptions options)
-      : package_(package),
-        options_(std::move(options)),
-        main_(package, options_, Machine::Mode::kSpeculative) {}
-
-  Machine& machine() { return main_.machine(); }
-
-  std::vector<Problem> FindProblems(std::string_view module, std::string_view name) {
-    const Value exception = main_.Run(module, name);
-    std::vector<Problem> problems;
-    bool order_is_known = true;
-    absl::flat_hash_set<Value> seen;
-    for (const Machine::Remark& remark : machine().remarks()) {
-      const Term term = machine().values()[remark.remark];
-      const Term fault = machine().values()[machine().values()[term.b].a];
-      if (!Counts(remark) || !machine().module(fault.b).own || !seen.insert(remark.remark).second) continue;
-      order_is_known &= static_cast<FaultKind>(fault.a) != FaultKind::kComputedName;
-      // Most remarks come from the parents, and so are the same for many entries.
-      auto known = explained_.find({remark.remark, remark.stack});
-      if (known == explained_.end())
-        known = explained_.emplace(std::pair(remark.remark, remark.stack), ExplainRemark(machine(), remark))
-                    .first;
-      problems.push_back(known->second);
-    }
-    if (exception != kUnbound) {
-      problems.push_back(ExplainException(machine(), exception));
-      if (!order_is_known && problems.back().cause == Problem::Cause::kCycle) {
-        Doubt(problems.back(), "unless a computed import changes the order, ");
-      }
-    } else if (options_.cut.empty() && machine().Read(Machine::kSpeculated) != kUnbound) {
-      // What was imported on a guess may have pinned an order that is otherwise not there.
-      if (!cautious_)
-        cautious_.emplace(package_, SimulatorOptions{options_.python_minor}, Machine::Mode::kCautious);
-      if (const Value other = cautious_->Run(module, name); other != kUnbound) {
-        Problem problem = ExplainException(cautious_->machine(), other);
-        Doubt(problem, "unless a conditional import comes first, ");
-        if (problem.cause == Problem::Cause::kCycle) problems.push_back(std::move(problem));
-      }
-    }
-    return problems;
-  }
-
- private:
-  bool Counts(const Machine::Remark& remark) {
-    const Term term = machine().values()[remark.remark];
-    const Certainty certainty = std::max(remark.certainty, static_cast<Certainty>(term.d));
-    const auto fault = static_cast<FaultKind>(machine().values()[machine().values()[term.b].a].a);
-    return certainty != Certainty::kPossible ||
-           (IsCycle(fault) && static_cast<RemarkKind>(term.a) == RemarkKind::kConditional);
-  }
-
-  const Package& package_;
-  const SimulatorOptions options_;
-  Session main_;
-  std::optional<Session> cautious_;
-  absl::flat_hash_map<std::pair<Value, Value>, Problem> explained_;
-};
-
-Simulator::Simulator(const Package& package, SimulatorOptions options)
-    : impl_(std::make_unique<Impl>(package, std::move(options))) {}
-
-Simulator::~Simulator() = default;
-
-Outcome Simulator::Run(std::string_view entry) {
-  const std::string_view module = entry.substr(0, entry.find(':'));
-  Outcome outcome;
+// What was imported on a guess may have pinned a safe order. This is the cycle that raises without it.
+std::optional<Problem> FindHiddenCycle(Session& cautious, std::string_view entry) {
   try {
-    outcome.problems = impl_->FindProblems(module, entry.substr(std::min(module.size() + 1, entry.size())));
-  } catch (const LimitReached& limit) {
-    const Module* file = impl_->machine().package().Find(module);
-    outcome.problems = {{Problem::Effect::kUndecided,
-                         Problem::Cause::kLimit,
-                         limit.reason,
-                         {file == nullptr ? "" : file->path}}};
+    const Value exception = cautious.Run(entry);
+    if (exception == kUnbound) return std::nullopt;
+    Problem problem = ExplainException(cautious.machine(), exception);
+    Doubt(problem, "unless a conditional import comes first, ");
+    return problem.cause == Problem::Cause::kCycle ? std::optional(problem) : std::nullopt;
+  } catch (const LimitReached&) {
+    return std::nullopt;
   }
+}
+
+Outcome Judge(std::vector<Problem> problems) {
+  Outcome outcome{.problems = std::move(problems)};
   for (const Problem& problem : outcome.problems) {
     const bool raises = problem.effect == Problem::Effect::kRaises;
     if (!raises && (problem.effect == Problem::Effect::kSilent || outcome.verdict != Verdict::kOk)) continue;
     outcome.verdict = raises ? Verdict::kRaises : Verdict::kUnknown;
-    outcome.reason =
-        Location{problem.location.file, problem.location.line}.ToString() + ": " + problem.message;
+    outcome.reason = Location{problem.location.file, problem.location.line}.ToString() + ": " + problem.message;
   }
   return outcome;
+}
+
+}  // namespace
+
+// An entry runs with the code behind undecided conditions and, if that imported anything, again without it.
+class Simulator::Impl {
+ public:
+  struct Result {
+    std::vector<Problem> problems;
+    bool needs_cautious_run = false;
+  };
+
+  Impl(const Package& package, const SimulatorOptions& options)
+      : speculative_(package, options, Machine::Mode::kSpeculative),
+        cautious_(package, {options.python_minor}, Machine::Mode::kCautious) {}
+
+  Machine& machine() { return speculative_.machine(); }
+  Session& cautious() { return cautious_; }
+
+  Result Run(std::string_view entry) {
+    try {
+      return Collect(speculative_.Run(entry));
+    } catch (const LimitReached& limit) {
+      const Module* file = machine().package().Find(entry.substr(0, entry.find(':')));
+      return {{{Problem::Effect::kUndecided, Problem::Cause::kLimit, limit.reason, {file == nullptr ? "" : file->path}}}};
+    }
+  }
+
+ private:
+  Result Collect(Value exception) {
+    const Values& values = machine().values();
+    Result result;
+    bool order_is_known = true;
+    absl::flat_hash_set<Value> seen;
+    for (const Machine::Remark& remark : machine().remarks()) {
+      const Term term = values[remark.remark];
+      const Term fault = values[values[term.b].a];
+      const auto kind = static_cast<FaultKind>(fault.a);
+      // Of code that a function merely may run, only a cycle that would raise is worth a word.
+      const bool remote = std::max(remark.certainty, static_cast<Certainty>(term.d)) == Certainty::kPossible;
+      if (remote && !(IsCycle(kind) && static_cast<RemarkKind>(term.a) == RemarkKind::kConditional)) continue;
+      if (!machine().module(fault.b).own || !seen.insert(remark.remark).second) continue;
+      order_is_known &= kind != FaultKind::kComputedName;
+      // Most remarks come from the parents, and so are the same for many entries.
+      std::optional<Problem>& problem = explained_[{remark.remark, remark.stack}];
+      if (!problem) problem = ExplainRemark(machine(), remark);
+      result.problems.push_back(*problem);
+    }
+    if (exception == kUnbound) {
+      result.needs_cautious_run = machine().options().cut.empty() && machine().Read(Machine::kSpeculated) != kUnbound;
+      return result;
+    }
+    Problem& problem = result.problems.emplace_back(ExplainException(machine(), exception));
+    if (!order_is_known && problem.cause == Problem::Cause::kCycle) Doubt(problem, "unless a computed import changes the order, ");
+    return result;
+  }
+
+  Session speculative_;
+  Session cautious_;
+  std::map<std::pair<Value, Value>, std::optional<Problem>> explained_;
+};
+
+Simulator::Simulator(const Package& package, const SimulatorOptions& options) : impl_(std::make_unique<Impl>(package, options)) {}
+
+Simulator::~Simulator() = default;
+
+Outcome Simulator::Run(std::string_view entry) {
+  Impl::Result result = impl_->Run(entry);
+  if (result.needs_cautious_run) {
+    if (auto problem = FindHiddenCycle(impl_->cautious(), entry)) result.problems.push_back(*std::move(problem));
+  }
+  return Judge(std::move(result.problems));
+}
+
+std::vector<Outcome> Simulator::RunAll(const std::vector<std::string>& entries) {
+  std::vector<std::optional<Problem>> hidden(entries.size());
+  std::vector<Impl::Result> results;
+  results.reserve(entries.size());
+  {
+    const std::jthread second([&] {
+      for (std::size_t i = 0; i < entries.size(); ++i) hidden[i] = FindHiddenCycle(impl_->cautious(), entries[i]);
+    });
+    for (const std::string& entry : entries) results.push_back(impl_->Run(entry));
+  }
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (results[i].needs_cautious_run && hidden[i]) results[i].problems.push_back(*std::move(hidden[i]));
+    outcomes.push_back(Judge(std::move(results[i].problems)));
+  }
+  return outcomes;
 }
 
 std::vector<Import> Simulator::imports() const {

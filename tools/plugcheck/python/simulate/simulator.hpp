@@ -80,11 +80,14 @@ struct SimulatorOptions {
 class Simulator {
  public:
   // The package must outlive the simulator.
-  explicit Simulator(const Package& package, SimulatorOptions options = {});
+  explicit Simulator(const Package& package, const SimulatorOptions& options = {});
   ~Simulator();
 
   // `entry` is "module", or "module:name" for `from module import name`.
   Outcome Run(std::string_view entry);
+
+  // The same for many entries, on two threads.
+  std::vector<Outcome> RunAll(const std::vector<std::string>& entries);
 
   // Of the last Run, in the order of execution.
   std::vector<Import> imports() const;

@@ -1,7 +1,6 @@
 #include "plugcheck/python/simulate/values/vocabulary.hpp"
 
 #include <algorithm>
-#include <string>
 #include <utility>
 
 #include "plugcheck/python/package/module_names.hpp"
@@ -58,18 +57,22 @@ constexpr std::string_view kModelledModules[] = {
     "os",       "pkgutil",    "platform",  "sys",       "typing",      "typing_extensions"};
 
 // Apart from those that end in Error or Warning, and with those that a class body has.
-constexpr std::string_view kBuiltins =
-    " BaseException BaseExceptionGroup Ellipsis Exception ExceptionGroup GeneratorExit KeyboardInterrupt "
-    "NotImplemented StopAsyncIteration StopIteration SystemExit _ abs aiter all anext any ascii bin bool "
-    "breakpoint bytearray bytes callable chr classmethod compile complex copyright credits delattr dict dir "
-    "divmod enumerate eval exec exit filter float format frozendict frozenset getattr globals hasattr hash "
-    "help "
-    "hex id input int isinstance issubclass iter len license list locals map max memoryview min next object "
-    "oct "
-    "open ord pow print property quit range repr reversed round sentinel set setattr slice sorted "
-    "staticmethod "
-    "str sum super tuple type vars zip "
-"__build_class__ __classdict__ __debug__ __firstlineno__ __import__ __module__ __qualname__ __type_params__ ";
+// clang-format off
+constexpr std::string_view kBuiltins[] = {
+    "BaseException", "BaseExceptionGroup", "Ellipsis", "Exception", "ExceptionGroup", "GeneratorExit",
+    "KeyboardInterrupt", "NotImplemented", "StopAsyncIteration", "StopIteration", "SystemExit", "_",
+    "__build_class__", "__classdict__", "__debug__", "__firstlineno__", "__import__", "__module__",
+    "__qualname__", "__type_params__", "abs", "aiter", "all", "anext", "any", "ascii", "bin", "bool",
+    "breakpoint", "bytearray", "bytes", "callable", "chr", "classmethod", "compile", "complex", "copyright",
+    "credits", "delattr", "dict", "dir", "divmod", "enumerate", "eval", "exec", "exit", "filter", "float",
+    "format", "frozendict", "frozenset", "getattr", "globals", "hasattr", "hash", "help", "hex", "id",
+    "input", "int", "isinstance", "issubclass", "iter", "len", "license", "list", "locals", "map", "max",
+    "memoryview", "min", "next", "object", "oct", "open", "ord", "pow", "print", "property", "quit",
+    "range", "repr", "reversed", "round", "sentinel", "set", "setattr", "slice", "sorted", "staticmethod",
+    "str", "sum", "super", "tuple", "type", "vars", "zip",
+};
+// clang-format on
+static_assert(std::ranges::is_sorted(kBuiltins));
 
 }  // namespace
 
@@ -100,7 +103,7 @@ bool IsBuiltin(std::string_view name) {
   // In a class, Python renames __private names, which the simulator does not.
   const bool is_private = name.starts_with("__") && !name.ends_with("__");
   if (is_private || name.ends_with("Error") || name.ends_with("Warning")) return true;
-  return kBuiltins.find(std::string(" ").append(name) + " ") != std::string_view::npos;
+  return std::ranges::binary_search(kBuiltins, name);
 }
 
 }  // namespace plugcheck::python
