@@ -54,7 +54,8 @@ class ImportGraph {
     for (const Import& each : imports_) {
       if (each.certainty > certainty) continue;
       all.push_back(&each);
-      if (!IsOurs(each) && !each.own) foreign.push_back(&each);
+      // What another package's functions merely may do would make a site of nearly every import of it.
+      if (!IsOurs(each) && !each.own && each.certainty != Certainty::kPossible) foreign.push_back(&each);
       if (IsWithin(each.module, target_)) targets.push_back(nodes_[each.module]);
     }
     const graph::Node prompt[] = {0};

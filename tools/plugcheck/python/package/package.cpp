@@ -122,7 +122,8 @@ struct Package::Finder {
     if (file.empty()) return false;
     module.kind = candidates.source ? Module::Kind::kSource : Module::Kind::kExtension;
     module.path = JoinPath(directory, file);
-    module.directories.clear();
+    module.also_compiled = candidates.source && !candidates.compiled.empty() && !candidates.compiled.ends_with(".pyc");
+ module.directories.clear();
     if (overlay.empty()) return true;
     if (const auto found = overlay.find(CanonicalPath(module.path)); found != overlay.end()) {
       module.replacement_ = &found->second;

@@ -33,6 +33,7 @@ class Module {
   std::string name;
   std::string path;  // of the file or namespace folder, spelled from the path that the user gave
   Kind kind = Kind::kSource;
+  bool also_compiled = false;  // an extension beside the source is what Python really loads
   bool own = false;                      // in the package being checked, not on its search path
   std::vector<std::string> directories;  // where its submodules are; none unless it is a package
 

@@ -260,7 +260,7 @@ Problem ExplainRemark(Machine& machine, const Machine::Remark& remark) {
       problem.help.insert(0,
                           "the condition is at " + place.back().line() + (problem.help.empty() ? "" : "\n"));
   } else if (kind == RemarkKind::kUnsure && fault != FaultKind::kComputedName) {
-    problem.message = "unless the name is bound conditionally or dynamically, " + problem.message;
+    problem.message = "unless conditional, dynamic or compiled code prevents it, " + problem.message;
   }
   return problem;
 }

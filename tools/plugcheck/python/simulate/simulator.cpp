@@ -89,7 +89,8 @@ class Simulator::Impl {
       // Most remarks come from the parents, and so are the same for many entries.
       std::optional<Problem>& problem = explained_[{remark.remark, remark.stack}];
       if (!problem) problem = ExplainRemark(machine(), remark);
-      result.problems.push_back(*problem);
+      // A module that probes its own namespace expects either answer.
+      if (problem->effect != Problem::Effect::kSilent || problem->cycle.size() > 1) result.problems.push_back(*problem);
     }
     if (exception == kUnbound) {
       result.needs_cautious_run = machine().options().cut.empty() && machine().Read(Machine::kSpeculated) != kUnbound;

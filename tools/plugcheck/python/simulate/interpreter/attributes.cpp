@@ -136,9 +136,14 @@ Value Interpreter::CallGetattr(ModuleId id, Symbol name, const Node& at, Value& 
   return kUnbound;
 }
 
-// Decides what it means that a module lacks a name.
+// Raises, or else takes the name to exist after all.
 Value Interpreter::Missing(ModuleId id, Symbol name, Symbol type, const Node& at) {
+  const Value value = JudgeMissing(id, name, type, at);
   ++risks_;
+  return value;
+}
+
+Value Interpreter::JudgeMissing(ModuleId id, Symbol name, Symbol type, const Node& at) {
   const ModuleState& module = machine_.module(id);
   const auto fail = [&](FaultKind kind, ModuleId about, bool sure) {
     return Fail(machine_.MakeException(kind, about, name, SiteOf(at), type), sure);
@@ -163,7 +168,7 @@ Value Interpreter::Missing(ModuleId id, Symbol name, Symbol type, const Node& at
     return fail(FaultKind::kUnfinishedSubmodule, child, true);
   if (open || !plain) return kUnknown;
   if (const Value source = machine_.Read(module.starred); source != kUnbound) {
-    if (machine_.OutlineOf(values_[source].a).variables.contains(name))
+    if (machine_.MayBind(values_[source].a, name))
       return fail(FaultKind::kLostByStar, values_[source].a, true);
   }
   const bool sure = machine_.Read(Machine::kLostTrack) == kUnbound;
@@ -171,7 +176,7 @@ Value Interpreter::Missing(ModuleId id, Symbol name, Symbol type, const Node& at
     if (running && id != running_) return fail(FaultKind::kNotYetImported, id, sure);
     return sure ? fail(FaultKind::kUnimportedSubmodule, id, true) : kUnknown;
   }
-  if (running && !own_variable && (outline.has_star || set_by_function))
+  if (running && !own_variable && (set_by_function || machine_.MayBind(id, name)))
     return fail(FaultKind::kNotYetBound, id, true);
   if (own_variable && outline.variables.contains(name) && !set_by_function) return fail(FaultKind::kMissingName, id, true);
   // The package's compiled code can set attributes on any of its modules.

@@ -161,13 +161,18 @@ bool Interpreter::IsCaught(Symbol type) const {
 // Raises if the fault is sure and can be trusted. Otherwise the operation goes on with an unknown result.
 Value Interpreter::Fail(Value exception, bool sure) {
   const bool caught = IsCaught(values_[exception].b);
-  // Other packages are taken to work; their faults are more likely ours.
-  const bool ours = machine_.module(values_[values_[exception].a].b).own;
-  const bool judged = ours && machine_.options().cut.empty() &&
+  const ModuleState& subject = machine_.module(values_[values_[exception].a].b);
+  
+  // Compilers such as mypyc and Cython resolve cycles in ways of their own.
+  sure &= !(IsCycle(FaultOf(exception)) && subject.file != nullptr && subject.file->also_compiled);
+  // Other packages are taken to work, since a fault there is more likely the simulator's.
+ const bool judged = subject.own && machine_.options().cut.empty() &&
                       (machine_.mode() == Machine::Mode::kSpeculative || IsCycle(FaultOf(exception)));
   if (sure && (caught || judged)) throw Raised{exception};
   ++risks_;
-  if (judged && !caught) Remark(RemarkKind::kUnsure, exception);
+  // A condition around a name that some builds lack is there to tell those builds apart.
+  const bool guarded = caught || (doubt_.certainty != Certainty::kCertain && FaultOf(exception) == FaultKind::kMissingName);
+  if (judged && !guarded) Remark(RemarkKind::kUnsure, exception);
   return kUnknown;
 }
 

@@ -61,7 +61,7 @@ void Interpreter::ExecImport(const Node& node) {
       // `import a.b as c` takes the attribute b, and only failing that the module a.b.
       if (renamed) {
         const ModuleState& module = machine_.module(id);
-        const bool shadowable = machine_.OutlineOf(module.parent).has_star ||
+        const bool shadowable = !machine_.OutlineOf(module.parent).stars.empty() ||
                                 machine_.OutlineOf(module.parent).variables.contains(module.last_part);
         const Value attribute =
             shadowable && values_.Is(last, Kind::kModule) ? machine_.Read(module.binding) : kUnbound;
@@ -92,7 +92,7 @@ void Interpreter::ExecImportFrom(const Node& node) {
       const bool is_submodule = value == machine_.module(machine_.Submodule(id, name)).value;
       // A function reads the name afresh at its next call.
       const bool may_change =
-          is_submodule ? bound || outline.has_star : bound && known->second.first != known->second.last;
+          is_submodule ? bound || !outline.stars.empty() : bound && known->second.first != known->second.last;
       if (may_change && frame_->scope != Frame::Scope::kFunction) machine_.Borrow(id, name, SiteOf(node));
     }
     Store(variable, value);
@@ -129,6 +129,11 @@ Value Interpreter::ImportName(ModuleId id, Value module, Symbol name, const Node
       machine_.ModuleNamed(std::string(machine_.module(id).name).append(".").append(values_.Text(name)));
   if (const Value planted = machine_.Read(machine_.module(unlisted).loaded); planted != kUnbound)
     return planted;
+  const Module& file = *machine_.module(id).file;
+  if (!file.directories.empty()) {
+    if (machine_.module(unlisted).presence == ModuleState::Presence::kOpaque) return Import(unlisted, at);
+    if (machine_.TricksOf(id).finds_dynamically && !machine_.MayBind(id, name)) { ++risks_; return kUnknown; }
+  }
   return Missing(id, name, error, at);
 }
 
@@ -155,9 +160,11 @@ void Interpreter::ImportStar(ModuleId id, Value module, const Node& at) {
   }
 
   // Without a known __all__, every public name; with an unknown one, any of them may be left out.
+  const std::optional<std::vector<Symbol>> names = machine_.BoundNames(id);
+  if (!names) return Open(frame_->module);
   if (all != kUnbound || machine_.Read(source.open) != kUnbound) Open(frame_->module);
   const auto is_public = [&](Symbol name) { return !values_.Text(name).starts_with('_'); };
-  for (const Symbol name : machine_.BoundNames(id)) {
+  for (const Symbol name : *names) {
     if (!is_public(name) ||
         (all != kUnbound && machine_.Read(machine_.GlobalSlot(frame_->module, name)) != kUnbound))
       continue;
@@ -170,11 +177,7 @@ void Interpreter::ImportStar(ModuleId id, Value module, const Node& at) {
   }
   if (id == running_ || !machine_.IsRunning(id)) return;
   machine_.Write(machine_.module(frame_->module).starred, module);
-  for (const Symbol name : machine_.OutlineOf(id).order) {
-    if (!is_public(name) || machine_.Read(machine_.GlobalSlot(id, name)) != kUnbound) continue;
-    return Remark(RemarkKind::kSilent,
-                  machine_.MakeException(FaultKind::kPartialStar, id, name, SiteOf(at), words_.import_error));
-  }
+  machine_.Borrow(id, kUnbound, SiteOf(at));
 }
 
 Value Interpreter::ImportComputed(Value name, Value package, const Node& at) {

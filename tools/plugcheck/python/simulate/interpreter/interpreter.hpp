@@ -226,6 +226,7 @@ class Interpreter {
   Value SpecialAttribute(ModuleId id, Symbol name);
   Value CallGetattr(ModuleId id, Symbol name, const Node& at, Value& swallowed);
   Value Missing(ModuleId id, Symbol name, Symbol type, const Node& at);
+  Value JudgeMissing(ModuleId id, Symbol name, Symbol type, const Node& at);
 
   // imports.cpp
   Value Import(ModuleId id, const Node& at);

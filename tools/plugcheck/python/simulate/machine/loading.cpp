@@ -123,18 +123,39 @@ void Machine::BindInParent(const Entry& entry) {
 void Machine::SettleLoans(ModuleId id, std::size_t first) {
   for (std::size_t i = first; i < borrows_.size(); ++i) {
     const Loan& loan = borrows_[i];
-    if (loan.module != id) continue;
-    const Value final = slots_[GlobalSlot(id, loan.name)];
-    if (final == loan.value || final == kUnbound) continue;
-    // What depends on a condition may still be the same object.
-    if (values_.Is(final, Kind::kMaybeBound) || values_.Is(final, Kind::kOrNone) ||
-        values_.Is(final, Kind::kWrapped))
-      continue;
-    const Value exception = MakeException(FaultKind::kRebound, id, loan.name, loan.site, words_.import_error);
+    const Symbol name = loan.module == id ? ChangedSince(loan) : kUnbound;
+    if (name == kUnbound) continue;
+    const FaultKind kind = loan.name == kUnbound ? FaultKind::kPartialStar : FaultKind::kRebound;
+    const Value exception = MakeException(kind, id, name, loan.site, words_.import_error);
     remarks_.push_back(loan.context);
-    remarks_.back().remark =
-        values_.Make({Kind::kRemark, static_cast<std::uint32_t>(RemarkKind::kSilent), exception});
+    remarks_.back().remark = values_.Make({Kind::kRemark, static_cast<std::uint32_t>(RemarkKind::kSilent), exception});
   }
+}
+
+// A name that the borrower would have seen otherwise had it waited for the module to finish, or kUnbound.
+Symbol Machine::ChangedSince(const Loan& loan) {
+  // What depends on a condition may not have changed at all.
+  const auto is_sure = [&](Value value) {
+    return value != kUnbound && !values_.Is(value, Kind::kMaybeBound) && !values_.Is(value, Kind::kOrNone) && !values_.Is(value, Kind::kWrapped);
+  };
+  if (loan.name != kUnbound) {
+    const Value now = slots_[GlobalSlot(loan.module, loan.name)];
+    return is_sure(now) && now != loan.value ? loan.name : kUnbound;
+  }
+  const std::span<const Value> copied = values_.Items(loan.value);
+  auto next_copied = copied.begin();
+  const ModuleOutline& borrower = OutlineOf(values_[loan.site].a);
+  Symbol first = kUnbound;
+  for (const auto& [name, slot] : modules_[loan.module].variables) {
+    if (next_copied != copied.end() && *next_copied == name) {
+      ++next_copied;
+      continue;
+    }
+    const std::string_view text = values_.Text(name);
+    const bool missed = is_sure(slots_[slot]) && !text.starts_with('_') && !values_.Is(slots_[slot], Kind::kModule) && !borrower.variables.contains(name);
+    if (missed && (first == kUnbound || text < values_.Text(first))) first = name;
+  }
+  return first;
 }
 
 void Machine::AddEdge(ModuleId id, Value site, Certainty certainty) {

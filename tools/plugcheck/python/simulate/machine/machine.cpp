@@ -97,6 +97,20 @@ const ModuleTricks& Machine::TricksOf(ModuleId id) {
   return tree == nullptr ? entry.tricks.emplace() : entry.tricks.emplace(*tree, values_);
 }
 
+bool Machine::MayBind(ModuleId id, Symbol name) {
+  std::vector<ModuleId> sources{id};
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const ModuleOutline& outline = OutlineOf(sources[i]);
+    if (outline.variables.contains(name)) return true;
+    const Module* file = modules_[sources[i]].file;
+    for (const Node* star : outline.stars) {
+      const auto source = AbsoluteName(file->package(), star->level, file->tree()->DottedName(*star));
+      if (source && std::ranges::count(sources, ModuleNamed(*source)) == 0) sources.push_back(ModuleNamed(*source));
+    }
+  }
+  return false;
+}
+
 std::uint32_t Machine::CodeOf(const Node& function, ModuleId module) {
   const auto [found, is_new] = code_ids_.try_emplace(&function, codes_.size());
   if (is_new) codes_.push_back({&function, module});

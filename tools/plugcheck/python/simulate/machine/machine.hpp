@@ -88,6 +88,8 @@ class Machine {
   ModuleId CutModuleOf(Value outside) const;
   const ModuleOutline& OutlineOf(ModuleId id);
   const ModuleTricks& TricksOf(ModuleId id);
+  // Whether a statement of the module binds the name, itself or through `import *` from source that does.
+  bool MayBind(ModuleId id, Symbol name);
   std::uint32_t CodeOf(const Node& function, ModuleId module);
   const Code& CodeAt(std::uint32_t index);
   Slot GlobalSlot(ModuleId id, Symbol name);
@@ -104,8 +106,8 @@ class Machine {
   Value Read(Slot slot);
   void Write(Slot slot, Value value);
   bool IsRunning(ModuleId id) { return Record({Event::kIsRunning, {}, id}) == kTrue; }
-  // Sorted by text.
-  std::vector<Symbol> BoundNames(ModuleId id);
+  // Sorted by text; nothing if they are too many to track.
+  std::optional<std::vector<Symbol>> BoundNames(ModuleId id);
   // The module, with its parents imported first, or a kException.
   Value Import(ModuleId id, Value site, Certainty certainty) {
     return Record({Event::kImport, certainty, id, site});
@@ -116,6 +118,7 @@ class Machine {
   }
   void Report(Value remark) { Record({Event::kReport, {}, remark}); }
   // Asks for a remark if the variable's module is unfinished and ends up binding it to something else.
+  // With no name, the same for any public name that it binds later.
   void Borrow(ModuleId id, Symbol name, Value site) {
     Record({Event::kBorrow, {}, values_.Tuple({id, name}), site});
   }
@@ -192,12 +195,14 @@ class Machine {
   bool MayExistUnseen(const Entry& entry);
   void BindInParent(const Entry& entry);
   void SettleLoans(ModuleId id, std::size_t first);
+  Symbol ChangedSince(const Loan& loan);
   void AddEdge(ModuleId id, Value site, Certainty certainty);
   Value Unwind(Value exception, Value site);
 
   // replay.cpp
   Value Record(Event event);
   Value Perform(const Event& event);
+  Value NamesOf(ModuleId id);
   Value RunBody(ModuleId id);
 
   const Package& package_;

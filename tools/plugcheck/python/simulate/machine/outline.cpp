@@ -10,12 +10,10 @@ ModuleOutline::ModuleOutline(const Tree& tree, Values& values) {
   for (const auto& [name, node, deletes] : FindBindings(tree, tree.root())) {
     if (deletes) continue;
     if (node->is(NodeKind::kWildcard)) {
-      has_star = true;
+      stars.push_back((node + 1)->first());  // a last child lies just before its parent
       continue;
     }
-    const auto [found, is_new] = variables.try_emplace(values.Name(name), Variable{node, node});
-    found->second.last = node;
-    if (is_new) order.push_back(found->first);
+    variables.try_emplace(values.Name(name), Variable{node, node}).first->second.last = node;
   }
 }
 

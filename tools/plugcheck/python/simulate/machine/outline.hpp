@@ -21,8 +21,7 @@ struct ModuleOutline {
   ModuleOutline(const Tree& tree, Values& values);
 
   absl::flat_hash_map<Symbol, Variable> variables;
-  std::vector<Symbol> order;  // of first binding
-  bool has_star = false;
+  std::vector<const Node*> stars;  // the kDottedName of each `import *`
 };
 
 // Dearer to find, and needed only when a name is missing.

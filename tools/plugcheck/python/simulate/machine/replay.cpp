@@ -28,14 +28,21 @@ void Machine::Write(Slot slot, Value value) {
   Set(slot, value);
 }
 
-std::vector<Symbol> Machine::BoundNames(ModuleId id) {
-  Record({Event::kNames, {}, id});
+std::optional<std::vector<Symbol>> Machine::BoundNames(ModuleId id) {
+  const Value bound = Record({Event::kNames, {}, id});
+  if (bound == kUnknown) return std::nullopt;
+  std::vector<Symbol> names(values_.Items(bound).begin(), values_.Items(bound).end());
+  std::ranges::sort(names, {}, [this](Symbol name) { return values_.Text(name); });
+  return names;
+}
+
+// A kTuple of the bound ones, in the order of their slots, which never changes.
+Value Machine::NamesOf(ModuleId id) {
   std::vector<Symbol> names;
   for (const auto& [name, slot] : modules_[id].variables) {
     if (slots_[slot] != kUnbound) names.push_back(name);
   }
-  std::ranges::sort(names, {}, [this](Symbol name) { return values_.Text(name); });
-  return names;
+  return values_.Tuple(names);
 }
 
 Value Machine::Record(Event event) {
@@ -58,13 +65,8 @@ Value Machine::Perform(const Event& event) {
       return LoadFromParent(event.subject, event.site, event.certainty);
     case Event::kIsRunning:
       return modules_[event.subject].running ? kTrue : kFalse;
-    case Event::kNames: {
-      std::vector<Symbol> names;  // in the order of their slots, which never changes
-      for (const auto& [name, slot] : modules_[event.subject].variables) {
-        if (slots_[slot] != kUnbound) names.push_back(name);
-      }
-      return values_.Tuple(names);
-    }
+    case Event::kNames:
+      return NamesOf(event.subject);
     case Event::kReport:
       remarks_.push_back(InContext(event.subject));
       break;
@@ -72,10 +74,10 @@ Value Machine::Perform(const Event& event) {
       const ModuleId id = values_.Items(event.subject)[0];
       const Symbol name = values_.Items(event.subject)[1];
       if (!modules_[id].running) break;
-      const Value held = slots_[GlobalSlot(id, name)];
-      const ModuleId child = Submodule(id, name);
+      const Value held = name == kUnbound ? NamesOf(id) : slots_[GlobalSlot(id, name)];
+      
       borrows_.push_back(
-          {id, name, held == kUnbound ? modules_[child].value : held, event.site, InContext(kUnbound)});
+          {id, name, held == kUnbound ? modules_[Submodule(id, name)].value : held, event.site, InContext(kUnbound)});
       break;
     }
   }

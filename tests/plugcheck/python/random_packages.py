@@ -1,0 +1,142 @@
+"""Small random packages, full of cycles, in every form of import and use that the simulator follows."""
+
+import random
+import textwrap
+
+NAMES = ["A", "B", "C"]
+SWITCHES = ["SWITCH_0", "SWITCH_1"]  # environment variables, which the simulator cannot know
+
+
+def _indent(code):
+    return textwrap.indent(code, "    ")
+
+
+class _Writer:
+    def __init__(self, rng, module, modules, packages, switches):
+        self.rng, self.module, self.modules, self.switches = rng, module, modules, switches
+        self.package = module if module in packages else module.rpartition(".")[0]
+        self.packages = packages
+        self.serial = 0
+
+    def fresh(self, stem):
+        self.serial += 1
+        return f"_{stem}{self.serial}"
+
+    def other(self):
+        return self.rng.choice([module for module in self.modules if module != self.module])
+
+    def spelled(self, module):
+        """The module's name, as often as not relative."""
+        if self.rng.random() < 0.5:
+            return module
+        base, dots = self.package, "."
+        while module != base and not module.startswith(base + "."):
+            base, dots = base.rpartition(".")[0], dots + "."
+        return dots + module[len(base) + 1 :]
+
+    def reach(self):
+        """A statement that imports another module, and an expression for that module."""
+        module, alias = self.other(), self.fresh("m")
+        parent, _, child = module.rpartition(".")
+        forms = [
+            (f"import {module}", module),
+            (f"import {module} as {alias}", alias),
+            (f"{alias} = importlib.import_module({self.spelled(module)!r}, __package__)", alias),
+            (f"{alias} = __import__({module!r}, fromlist=['_'])", alias),
+        ]
+        if parent:
+            forms += [(f"from {self.spelled(parent)} import {child} as {alias}", alias)] * 2
+        return self.rng.choice(forms)
+
+    def use(self):
+        statement, module = self.reach()
+        name, new = self.rng.choice(NAMES), self.fresh("u")
+        value = f"{module}.{name}"
+        uses = [
+            "pass",
+            "pass",
+            f"{new} = {value}",
+            f"{new} = [{value} for _ in (1, 2)]",
+            f"{new} = ({value} for _ in (1, 2))",
+            f"{new} = lambda: {value}",
+            f"{new} = f'{{{value}!r}}'",
+            f"{new} = getattr({module}, {name!r})",
+            f"{new} = getattr({module}, {name!r}, None)",
+            f"{new}: {value} = 1",
+            f"class {new}({value}): pass",
+            f"class {new}:\n    field = {value}",
+            f"def {new}(x={value}): pass",
+            f"def {new}(x: {value}): pass",
+            f"def {new}(): return {value}",
+            f"@{value}\ndef {new}(): pass",
+            f"{module}.hook()",
+        ]
+        return statement + "\n" + self.rng.choice(uses)
+
+    def simple(self, top):
+        roll = self.rng.random()
+        if roll < 0.3:
+            name = self.rng.choice(NAMES)
+            return f"from {self.spelled(self.other())} import {name} as {self.fresh('n')}"
+        if roll < 0.4 and top:
+            return f"from {self.spelled(self.other())} import *"
+        return self.use()
+
+    def statement(self, top=True, depth=0):
+        if depth == 2 or self.rng.random() < 0.55:
+            return self.simple(top)
+        name = self.fresh("f")
+        block, scope = _indent(self.statement(top, depth + 1)), _indent(self.statement(False, depth + 1))
+        other = _indent(self.statement(top, depth + 1))
+        error = self.rng.choice(["ImportError", "AttributeError", "(ImportError, AttributeError)", "KeyError"])
+        forms = [
+            f"if TYPE_CHECKING:\n{block}",
+            f"if TYPE_CHECKING:\n{block}\nelse:\n{other}",
+            f"if not TYPE_CHECKING:\n{block}",
+            f"if __name__ == '__main__':\n{block}",
+            f"if sys.version_info >= (3, {self.rng.choice([6, 99])}):\n{block}\nelse:\n{other}",
+            f"try:\n{block}\nexcept {error}:\n    pass",
+            f"try:\n{block}\nexcept {error}:\n{other}",
+            f"try:\n{block}\nfinally:\n{other}",
+            f"for {name} in ('x', 'y'):\n{block}",
+            f"class {name}:\n{_indent(self.statement(False, 2).split(chr(10))[0])}",
+            f"def {name}():\n{scope}",
+            f"def {name}():\n{scope}\n{name}()",
+            f"def {name}(go=False):\n    if not go:\n        return\n{scope}\n"
+            f"{name}({self.rng.choice(['', 'go=True'])})",
+            f"def {name}(f):\n{scope}\n    return f\n@{name}\ndef {name}_(): pass",
+            f"class {name}:\n    def __init__(self):\n{_indent(scope)}\n{name}()",
+        ]
+        if self.switches:
+            forms += [f"if os.environ.get({self.rng.choice(SWITCHES)!r}):\n{block}"] * 5
+        return self.rng.choice(forms)
+
+    def source(self):
+        definitions = [f"class {name}:\n    def __init__(self, *args): pass" for name in NAMES]
+        definitions.append(f"def hook():\n{_indent(self.rng.choice(['pass', self.reach()[0]]))}")
+        if self.module in self.packages and self.rng.random() < 0.3:
+            definitions[0] = f"from {self.spelled(self.other())} import {NAMES[0]}"
+        count = self.rng.choice([0, 0, 1] if self.module in self.packages else [0, 1, 1, 2, 3])
+        parts = definitions + [self.statement() for _ in range(count)]
+        if self.rng.random() < 0.3:
+            parts.append(f"__all__ = {self.rng.sample(NAMES, 2)!r}")
+        self.rng.shuffle(parts)
+        header = ["import importlib, os, sys", "from typing import TYPE_CHECKING"]
+        if self.rng.random() < 0.3:
+            header.insert(0, "from __future__ import annotations")
+        return "\n".join(header + parts) + "\n"
+
+
+def write_package(root, seed, switches=False):
+    """Writes package p<seed> under `root`, and returns the names of its modules."""
+    rng = random.Random(seed)
+    top = f"p{seed}"
+    packages = [top, f"{top}.sub"][: rng.randint(1, 2)]
+    folders = packages + [f"{top}.space"] * (rng.random() < 0.2)  # the last has no __init__.py
+    modules = packages + [f"{rng.choice(folders)}.{name}" for name in "abcd"[: rng.randint(2, 4)]]
+    for module in modules:
+        path = root.joinpath(*module.split("."))
+        path = path / "__init__.py" if module in packages else path.with_suffix(".py")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_Writer(rng, module, modules, packages, switches).source())
+    return modules
