@@ -29,6 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   require(children + 1 == tree.root().subtree().size());
   for (const Binding& binding : FindBindings(tree, tree.root())) require(!binding.name.empty());
-  for (const ImportStatement& statement : FindImportStatements(tree)) require(statement.node->first() != nullptr);
+  for (const ImportStatement& statement : FindImportStatements(tree))
+    require(statement.node->first() != nullptr);
   return 0;
 }

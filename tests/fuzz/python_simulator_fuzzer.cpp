@@ -42,7 +42,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     Simulator fresh(package, simulated);
     const Outcome expected = fresh.Run(entry);
     const Outcome outcome = shared.Run(entry);
-    const bool same = outcome.reason == expected.reason && outcome.problems.size() == expected.problems.size() &&
+    const bool same = outcome.reason == expected.reason &&
+                      outcome.problems.size() == expected.problems.size() &&
                       shared.loaded().size() == fresh.loaded().size();
     if (!same) std::abort();
   }

@@ -4,7 +4,7 @@ import random
 import textwrap
 
 NAMES = ["A", "B", "C"]
-SWITCHES = ["SWITCH_0", "SWITCH_1"]  # environment variables, which the simulator cannot know
+SWITCH = "SWITCH"  # an environment variable, which the simulator cannot know
 
 
 def _indent(code):
@@ -12,8 +12,8 @@ def _indent(code):
 
 
 class _Writer:
-    def __init__(self, rng, module, modules, packages, switches):
-        self.rng, self.module, self.modules, self.switches = rng, module, modules, switches
+    def __init__(self, rng, module, modules, packages, switch):
+        self.rng, self.module, self.modules, self.switch = rng, module, modules, switch
         self.package = module if module in packages else module.rpartition(".")[0]
         self.packages = packages
         self.serial = 0
@@ -88,7 +88,9 @@ class _Writer:
         name = self.fresh("f")
         block, scope = _indent(self.statement(top, depth + 1)), _indent(self.statement(False, depth + 1))
         other = _indent(self.statement(top, depth + 1))
-        error = self.rng.choice(["ImportError", "AttributeError", "(ImportError, AttributeError)", "KeyError"])
+        error = self.rng.choice(
+            ["ImportError", "AttributeError", "(ImportError, AttributeError)", "KeyError"]
+        )
         forms = [
             f"if TYPE_CHECKING:\n{block}",
             f"if TYPE_CHECKING:\n{block}\nelse:\n{other}",
@@ -107,8 +109,8 @@ class _Writer:
             f"def {name}(f):\n{scope}\n    return f\n@{name}\ndef {name}_(): pass",
             f"class {name}:\n    def __init__(self):\n{_indent(scope)}\n{name}()",
         ]
-        if self.switches:
-            forms += [f"if os.environ.get({self.rng.choice(SWITCHES)!r}):\n{block}"] * 5
+        if self.switch:
+            forms += [f"if os.environ.get({SWITCH!r}):\n{block}"] * 5
         return self.rng.choice(forms)
 
     def source(self):
@@ -127,7 +129,7 @@ class _Writer:
         return "\n".join(header + parts) + "\n"
 
 
-def write_package(root, seed, switches=False):
+def write_package(root, seed, switch=False):
     """Writes package p<seed> under `root`, and returns the names of its modules."""
     rng = random.Random(seed)
     top = f"p{seed}"
@@ -138,5 +140,5 @@ def write_package(root, seed, switches=False):
         path = root.joinpath(*module.split("."))
         path = path / "__init__.py" if module in packages else path.with_suffix(".py")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(_Writer(rng, module, modules, packages, switches).source())
+        path.write_text(_Writer(rng, module, modules, packages, switch).source())
     return modules

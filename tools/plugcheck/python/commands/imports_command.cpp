@@ -76,6 +76,8 @@ class ImportsCommand : public Command {
 
   void CheckForbidden(const Package& package, const SimulatorOptions& options,
                       const Config::Forbidden& forbidden) {
+    // One configuration may serve several packages, each checked by itself.
+    if (package.HasSibling(forbidden.entry.substr(0, forbidden.entry.find(':')))) return;
     CheckEntry(package, forbidden.entry, forbidden.place);
     for (EagerSite& found :
          FindEagerSites(package, options, forbidden.entry, forbidden.targets, forbidden.place)) {

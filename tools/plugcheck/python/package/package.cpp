@@ -39,7 +39,13 @@ const Tree* Module::tree() const {
   return tree_ ? &*tree_ : nullptr;
 }
 
-Tree Module::Parse() const { return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path)); }
+Tree Module::Parse() const {
+  // What is too large is refused unread.
+  if (std::error_code error;
+      replacement_ == nullptr && std::filesystem::file_size(path, error) > kMaxSourceBytes && !error)
+    return Tree::TooLarge();
+  return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path));
+}
 
 Location Module::LocationOf(std::uint32_t offset) const {
   return tree() == nullptr ? Location{path} : LocationOf(tree()->PositionOf(offset));
@@ -122,8 +128,9 @@ struct Package::Finder {
     if (file.empty()) return false;
     module.kind = candidates.source ? Module::Kind::kSource : Module::Kind::kExtension;
     module.path = JoinPath(directory, file);
-    module.also_compiled = candidates.source && !candidates.compiled.empty() && !candidates.compiled.ends_with(".pyc");
- module.directories.clear();
+    module.also_compiled =
+        candidates.source && !candidates.compiled.empty() && !candidates.compiled.ends_with(".pyc");
+    module.directories.clear();
     if (overlay.empty()) return true;
     if (const auto found = overlay.find(CanonicalPath(module.path)); found != overlay.end()) {
       module.replacement_ = &found->second;
@@ -204,6 +211,14 @@ const Module* Package::Find(std::string_view name) const {
 }
 
 bool Package::Owns(std::string_view name) const { return finder_->own_roots.contains(TopOf(name)); }
+
+bool Package::HasSibling(std::string_view name) const {
+  const std::lock_guard lock(finder_->mutex);
+  const auto is_beside = [&](const auto& own) {
+    return finder_->List(own.second.front()).contains(TopOf(name));
+  };
+  return !Owns(name) && std::ranges::any_of(finder_->own_roots, is_beside);
+}
 
 std::vector<std::string> Package::Children(const Module& package) const {
   const std::lock_guard lock(finder_->mutex);

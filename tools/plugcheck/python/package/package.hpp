@@ -33,7 +33,7 @@ class Module {
   std::string name;
   std::string path;  // of the file or namespace folder, spelled from the path that the user gave
   Kind kind = Kind::kSource;
-  bool also_compiled = false;  // an extension beside the source is what Python really loads
+  bool also_compiled = false;            // an extension beside the source is what Python really loads
   bool own = false;                      // in the package being checked, not on its search path
   std::vector<std::string> directories;  // where its submodules are; none unless it is a package
 
@@ -67,6 +67,8 @@ class Package {
   const Module* Find(std::string_view name) const;
   // Whether the first part of a dotted name is a package or module being checked.
   bool Owns(std::string_view name) const;
+  // Whether it is instead another one in the same folder.
+  bool HasSibling(std::string_view name) const;
   // The last parts of the names of a package's submodules, in order.
   std::vector<std::string> Children(const Module& package) const;
 

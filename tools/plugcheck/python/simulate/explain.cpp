@@ -176,38 +176,48 @@ class Explainer {
     }
   }
 
+  // Where the unfinished module stands, and then one remedy a line.
   std::string CycleHelp() const {
     if (stuck_ == frames_.size())
       return "import " + name_ + " by name, once " + Quoted(module_.name) + " has bound it";
     const TracedFrame& stuck = frames_[stuck_];
     const Tree& tree = *stuck.tree();
-    const ModuleOutline& outline = machine_.OutlineOf(fault_.b);
-    const auto variable = outline.variables.find(fault_.c);
     std::string help = Quoted(module_.name) + " is still at " + stuck.line();
-    if (variable == outline.variables.end()) {
-      help += "\nmove that statement below the one that binds " + name_;
+    std::vector<std::string> remedies;
+    if (const Node* statement = BindingStatement(stuck); statement == nullptr) {
+      remedies.push_back("move that statement below the one that binds " + name_);
+    } else if (statement->end < stuck.offset) {
+      return help + ", and may not have bound " + name_;
     } else {
-      const ModuleOutline::Variable& nodes = variable->second;
-      const Node& binding =
-          kind_ == FaultKind::kRebound || nodes.first->end < stuck.offset ? *nodes.last : *nodes.first;
-      const Node& statement = TopStatementOf(tree, binding);
-      const std::string line = std::to_string(tree.LineOf(statement.begin));
-      if (statement.end < stuck.offset) return help + ", and may not have bound " + name_;
-      const bool later = statement.begin > stuck.offset;
-      help += later ? ", and binds " + name_ + " on line " + line + "\nmove that statement below line " + line
-                    : ", the statement that binds " + name_;
-      if (statement.is(NodeKind::kImportFrom)) {
-        const auto source = AbsoluteName(module_.file->package(), statement.first()->level,
-                                         tree.DottedName(*statement.first()));
-        help += std::string(later ? ", or " : "\n") + "import " + name_ + " straight from " +
-                Quoted(source.value_or(""));
+      const std::string line = std::to_string(tree.LineOf(statement->begin));
+      const bool later = statement->begin > stuck.offset;
+      help += later ? ", and binds " + name_ + " on line " + line : ", the statement that binds " + name_;
+      if (later) remedies.push_back("move that statement below line " + line);
+      if (statement->is(NodeKind::kImportFrom)) {
+        const Node& source = *statement->first();
+        const auto name = AbsoluteName(module_.file->package(), source.level, tree.DottedName(source));
+        if (name && name != module_.name)
+          remedies.push_back("import " + name_ + " straight from " + Quoted(*name));
       }
     }
     const TracedFrame& culprit = *Culprit();
-    const std::string joint = help.find('\n') == std::string::npos ? "\n" : ", or ";
-    return help + joint +
-           (culprit.is_body ? "move what " + culprit.line() + " takes from it into the function that needs it"
-                            : "make the call that reaches " + culprit.line() + " after import time");
+    const std::string need =
+        exception_.c == machine_.words().import_error || culprit.step().message.starts_with("from ")
+            ? "move the import at " + culprit.line() + " into the function that needs it"
+            : "read " + name_ + " in a function, not at " + culprit.line();
+    remedies.push_back(
+        culprit.is_body ? need : "make the call that reaches " + culprit.line() + " after import time");
+    return help + "\n" + Join(remedies, ",\nor ");
+  }
+
+  // The statement of the unfinished module's body that binds the name, or null if a star or a function does.
+  const Node* BindingStatement(const TracedFrame& stuck) const {
+    const ModuleOutline& outline = machine_.OutlineOf(fault_.b);
+    const auto found = outline.variables.find(fault_.c);
+    if (found == outline.variables.end()) return nullptr;
+    const auto [first, last] = found->second;
+    return &TopStatementOf(*stuck.tree(),
+                           kind_ == FaultKind::kRebound || first->end < stuck.offset ? *last : *first);
   }
 
   Machine& machine_;

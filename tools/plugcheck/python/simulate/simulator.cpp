@@ -40,7 +40,8 @@ Outcome Judge(std::vector<Problem> problems) {
     const bool raises = problem.effect == Problem::Effect::kRaises;
     if (!raises && (problem.effect == Problem::Effect::kSilent || outcome.verdict != Verdict::kOk)) continue;
     outcome.verdict = raises ? Verdict::kRaises : Verdict::kUnknown;
-    outcome.reason = Location{problem.location.file, problem.location.line}.ToString() + ": " + problem.message;
+    outcome.reason =
+        Location{problem.location.file, problem.location.line}.ToString() + ": " + problem.message;
   }
   return outcome;
 }
@@ -67,7 +68,10 @@ class Simulator::Impl {
       return Collect(speculative_.Run(entry));
     } catch (const LimitReached& limit) {
       const Module* file = machine().package().Find(entry.substr(0, entry.find(':')));
-      return {{{Problem::Effect::kUndecided, Problem::Cause::kLimit, limit.reason, {file == nullptr ? "" : file->path}}}};
+      return {{{Problem::Effect::kUndecided,
+                Problem::Cause::kLimit,
+                limit.reason,
+                {file == nullptr ? "" : file->path}}}};
     }
   }
 
@@ -90,14 +94,17 @@ class Simulator::Impl {
       std::optional<Problem>& problem = explained_[{remark.remark, remark.stack}];
       if (!problem) problem = ExplainRemark(machine(), remark);
       // A module that probes its own namespace expects either answer.
-      if (problem->effect != Problem::Effect::kSilent || problem->cycle.size() > 1) result.problems.push_back(*problem);
+      if (problem->effect != Problem::Effect::kSilent || problem->cycle.size() > 1)
+        result.problems.push_back(*problem);
     }
     if (exception == kUnbound) {
-      result.needs_cautious_run = machine().options().cut.empty() && machine().Read(Machine::kSpeculated) != kUnbound;
+      result.needs_cautious_run =
+          machine().options().cut.empty() && machine().Read(Machine::kSpeculated) != kUnbound;
       return result;
     }
     Problem& problem = result.problems.emplace_back(ExplainException(machine(), exception));
-    if (!order_is_known && problem.cause == Problem::Cause::kCycle) Doubt(problem, "unless a computed import changes the order, ");
+    if (!order_is_known && problem.cause == Problem::Cause::kCycle)
+      Doubt(problem, "unless a computed import changes the order, ");
     return result;
   }
 
@@ -106,14 +113,16 @@ class Simulator::Impl {
   std::map<std::pair<Value, Value>, std::optional<Problem>> explained_;
 };
 
-Simulator::Simulator(const Package& package, const SimulatorOptions& options) : impl_(std::make_unique<Impl>(package, options)) {}
+Simulator::Simulator(const Package& package, const SimulatorOptions& options)
+    : impl_(std::make_unique<Impl>(package, options)) {}
 
 Simulator::~Simulator() = default;
 
 Outcome Simulator::Run(std::string_view entry) {
   Impl::Result result = impl_->Run(entry);
   if (result.needs_cautious_run) {
-    if (auto problem = FindHiddenCycle(impl_->cautious(), entry)) result.problems.push_back(*std::move(problem));
+    if (auto problem = FindHiddenCycle(impl_->cautious(), entry))
+      result.problems.push_back(*std::move(problem));
   }
   return Judge(std::move(result.problems));
 }
@@ -124,7 +133,8 @@ std::vector<Outcome> Simulator::RunAll(const std::vector<std::string>& entries) 
   results.reserve(entries.size());
   {
     const std::jthread second([&] {
-      for (std::size_t i = 0; i < entries.size(); ++i) hidden[i] = FindHiddenCycle(impl_->cautious(), entries[i]);
+      for (std::size_t i = 0; i < entries.size(); ++i)
+        hidden[i] = FindHiddenCycle(impl_->cautious(), entries[i]);
     });
     for (const std::string& entry : entries) results.push_back(impl_->Run(entry));
   }

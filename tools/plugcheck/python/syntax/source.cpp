@@ -74,9 +74,7 @@ Conversion Convert(std::string_view input, const std::string& from, const std::s
 
 std::optional<SyntaxError> DecodeSource(std::string bytes, Source& source) {
   source = {};
-  if (bytes.size() > kMaxSourceBytes) {
-    return SyntaxError{0, "the file is larger than " + std::to_string(kMaxSourceBytes >> 20) + " MiB", true};
-  }
+
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return SyntaxError{0, "the file is UTF-16, which Python cannot read; save it as UTF-8"};
   }

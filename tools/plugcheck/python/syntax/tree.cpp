@@ -47,6 +47,7 @@ Tree Tree::Parse(std::string bytes) {
   thread_local std::vector<Token> tokens;
   thread_local std::vector<Node> nodes;
 
+  if (bytes.size() > kMaxSourceBytes) return TooLarge();
   Tree tree;
   tree.error_ = DecodeSource(std::move(bytes), tree.source_);
   if (!tree.error_) tree.error_ = Parser(tree.source_.text, tokens, nodes).Run();
@@ -56,6 +57,12 @@ Tree Tree::Parse(std::string bytes) {
     tree.nodes_ = nodes;
   }
   tree.line_starts_ = LineStarts(tree.source_.text);
+  return tree;
+}
+
+Tree Tree::TooLarge() {
+  Tree tree = Parse("");
+  tree.error_ = {0, "the file is larger than " + std::to_string(kMaxSourceBytes >> 20) + " MiB", true};
   return tree;
 }
 

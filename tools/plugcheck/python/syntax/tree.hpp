@@ -22,6 +22,8 @@ class Tree {
  public:
   // Takes any bytes. Several threads may parse at once.
   static Tree Parse(std::string bytes);
+  // What Parse gives for more than kMaxSourceBytes.
+  static Tree TooLarge();
 
   const std::optional<SyntaxError>& error() const { return error_; }
   const Source& source() const { return source_; }

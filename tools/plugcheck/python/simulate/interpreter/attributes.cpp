@@ -178,7 +178,8 @@ Value Interpreter::JudgeMissing(ModuleId id, Symbol name, Symbol type, const Nod
   }
   if (running && !own_variable && (set_by_function || machine_.MayBind(id, name)))
     return fail(FaultKind::kNotYetBound, id, true);
-  if (own_variable && outline.variables.contains(name) && !set_by_function) return fail(FaultKind::kMissingName, id, true);
+  if (own_variable && outline.variables.contains(name) && !set_by_function)
+    return fail(FaultKind::kMissingName, id, true);
   // The package's compiled code can set attributes on any of its modules.
   if (tricks.binds_dynamically || set_by_function || (!sure && type != words_.import_error)) return kUnknown;
   return fail(FaultKind::kMissingName, id, sure);

@@ -162,16 +162,17 @@ bool Interpreter::IsCaught(Symbol type) const {
 Value Interpreter::Fail(Value exception, bool sure) {
   const bool caught = IsCaught(values_[exception].b);
   const ModuleState& subject = machine_.module(values_[values_[exception].a].b);
-  
+
   // Compilers such as mypyc and Cython resolve cycles in ways of their own.
   sure &= !(IsCycle(FaultOf(exception)) && subject.file != nullptr && subject.file->also_compiled);
   // Other packages are taken to work, since a fault there is more likely the simulator's.
- const bool judged = subject.own && machine_.options().cut.empty() &&
+  const bool judged = subject.own && machine_.options().cut.empty() &&
                       (machine_.mode() == Machine::Mode::kSpeculative || IsCycle(FaultOf(exception)));
   if (sure && (caught || judged)) throw Raised{exception};
   ++risks_;
   // A condition around a name that some builds lack is there to tell those builds apart.
-  const bool guarded = caught || (doubt_.certainty != Certainty::kCertain && FaultOf(exception) == FaultKind::kMissingName);
+  const bool guarded =
+      caught || (doubt_.certainty != Certainty::kCertain && FaultOf(exception) == FaultKind::kMissingName);
   if (judged && !guarded) Remark(RemarkKind::kUnsure, exception);
   return kUnknown;
 }

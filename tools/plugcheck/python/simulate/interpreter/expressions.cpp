@@ -19,7 +19,8 @@ Value Interpreter::Eval(const Node& node) {
   const Value value = EvalNode(node);
   const bool may_raise =
       node.is(N::kCall) || node.is(N::kAttribute) || node.is(N::kSubscript) || node.is(N::kBinary);
-  const bool is_unread = values_.Is(value, Kind::kOutside) && words_.IntrinsicOf(value) == Intrinsic::kNotIntrinsic;
+  const bool is_unread =
+      values_.Is(value, Kind::kOutside) && words_.IntrinsicOf(value) == Intrinsic::kNotIntrinsic;
   if (may_raise && (value == kUnknown || is_unread)) ++risks_;
   return value;
 }

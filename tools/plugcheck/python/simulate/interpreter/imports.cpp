@@ -132,7 +132,10 @@ Value Interpreter::ImportName(ModuleId id, Value module, Symbol name, const Node
   const Module& file = *machine_.module(id).file;
   if (!file.directories.empty()) {
     if (machine_.module(unlisted).presence == ModuleState::Presence::kOpaque) return Import(unlisted, at);
-    if (machine_.TricksOf(id).finds_dynamically && !machine_.MayBind(id, name)) { ++risks_; return kUnknown; }
+    if (machine_.TricksOf(id).finds_dynamically && !machine_.MayBind(id, name)) {
+      ++risks_;
+      return kUnknown;
+    }
   }
   return Missing(id, name, error, at);
 }

@@ -128,7 +128,8 @@ void Machine::SettleLoans(ModuleId id, std::size_t first) {
     const FaultKind kind = loan.name == kUnbound ? FaultKind::kPartialStar : FaultKind::kRebound;
     const Value exception = MakeException(kind, id, name, loan.site, words_.import_error);
     remarks_.push_back(loan.context);
-    remarks_.back().remark = values_.Make({Kind::kRemark, static_cast<std::uint32_t>(RemarkKind::kSilent), exception});
+    remarks_.back().remark =
+        values_.Make({Kind::kRemark, static_cast<std::uint32_t>(RemarkKind::kSilent), exception});
   }
 }
 
@@ -136,7 +137,8 @@ void Machine::SettleLoans(ModuleId id, std::size_t first) {
 Symbol Machine::ChangedSince(const Loan& loan) {
   // What depends on a condition may not have changed at all.
   const auto is_sure = [&](Value value) {
-    return value != kUnbound && !values_.Is(value, Kind::kMaybeBound) && !values_.Is(value, Kind::kOrNone) && !values_.Is(value, Kind::kWrapped);
+    return value != kUnbound && !values_.Is(value, Kind::kMaybeBound) && !values_.Is(value, Kind::kOrNone) &&
+           !values_.Is(value, Kind::kWrapped);
   };
   if (loan.name != kUnbound) {
     const Value now = slots_[GlobalSlot(loan.module, loan.name)];
@@ -152,7 +154,8 @@ Symbol Machine::ChangedSince(const Loan& loan) {
       continue;
     }
     const std::string_view text = values_.Text(name);
-    const bool missed = is_sure(slots_[slot]) && !text.starts_with('_') && !values_.Is(slots_[slot], Kind::kModule) && !borrower.variables.contains(name);
+    const bool missed = is_sure(slots_[slot]) && !text.starts_with('_') &&
+                        !values_.Is(slots_[slot], Kind::kModule) && !borrower.variables.contains(name);
     if (missed && (first == kUnbound || text < values_.Text(first))) first = name;
   }
   return first;

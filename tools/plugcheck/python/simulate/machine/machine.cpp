@@ -102,10 +102,12 @@ bool Machine::MayBind(ModuleId id, Symbol name) {
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const ModuleOutline& outline = OutlineOf(sources[i]);
     if (outline.variables.contains(name)) return true;
+    if (values_.Text(name).starts_with('_')) break;
     const Module* file = modules_[sources[i]].file;
     for (const Node* star : outline.stars) {
       const auto source = AbsoluteName(file->package(), star->level, file->tree()->DottedName(*star));
-      if (source && std::ranges::count(sources, ModuleNamed(*source)) == 0) sources.push_back(ModuleNamed(*source));
+      if (source && std::ranges::count(sources, ModuleNamed(*source)) == 0)
+        sources.push_back(ModuleNamed(*source));
     }
   }
   return false;

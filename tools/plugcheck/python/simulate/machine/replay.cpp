@@ -75,9 +75,9 @@ Value Machine::Perform(const Event& event) {
       const Symbol name = values_.Items(event.subject)[1];
       if (!modules_[id].running) break;
       const Value held = name == kUnbound ? NamesOf(id) : slots_[GlobalSlot(id, name)];
-      
-      borrows_.push_back(
-          {id, name, held == kUnbound ? modules_[Submodule(id, name)].value : held, event.site, InContext(kUnbound)});
+
+      borrows_.push_back({id, name, held == kUnbound ? modules_[Submodule(id, name)].value : held, event.site,
+                          InContext(kUnbound)});
       break;
     }
   }

@@ -1,0 +1,151 @@
+"""`why` and `graph` on Python packages."""
+
+import pytest
+
+LAZY_PARENT = """
+    import importlib
+    def __getattr__(name):
+        if name in {"slow", "middle"}:
+            globals()[name] = module = importlib.import_module(f".{name}", __name__)
+            return module
+        raise AttributeError(name)
+    def compile(function):
+        import big.slow
+        return function
+    """
+
+
+def test_every_kind_of_site_is_listed_though_the_first_loads_it(tree):
+    tree.package(
+        "from . import statements, calls, attributes, innocent",
+        statements="import big.slow\nfrom big import slow\nfrom big.slow.part import x\nimport big, big.slower",
+        calls="from .helper import setup\nsetup()\nsetup()\nimport importlib\nimportlib.import_module('big.slow')",
+        helper="def setup():\n    import big.slow\ndef unused():\n    import big.slow",
+        attributes="import big as b\n@b.slow.allow\ndef f(): b.slow\nclass C:\n    x = b.slow.X",
+        innocent="import typing, lazyplug\nif typing.TYPE_CHECKING: import big.slow\n"
+        "slow = lazyplug.lazy_import('big.slow')\nlazyplug.when_imported('big.slow', lambda m: slow.x)",
+        unreached="import big.slow",
+    )
+    assert tree.sites("p", "big.slow") == [
+        ("p/attributes.py", 2), ("p/attributes.py", 5), ("p/calls.py", 5), ("p/helper.py", 2),
+        ("p/statements.py", 1), ("p/statements.py", 2), ("p/statements.py", 3),
+    ]  # fmt: skip
+
+
+def test_a_site_has_its_chain_and_steps(tree):
+    tree.package("import p.a", a="from .b import f\nf()", b="def f():\n    import heavy.part")
+    done = tree.run("why", "p", "--entry", "p", "--target", "heavy")
+    assert done.stdout.splitlines() == [
+        "p/b.py:2:5: p -> p.a -> heavy",
+        "  p/__init__.py:1:1: import p.a",
+        "  p/a.py:2:1: f()",
+        "  p/b.py:2:5: import heavy.part",
+        "",
+        "p loads heavy eagerly through 1 site.",
+    ]
+
+
+def test_the_search_path_follows_other_packages(tree):
+    tree.write(
+        {
+            "site/big/__init__.py": LAZY_PARENT,
+            "site/big/slow.py": "",
+            "site/big/middle.py": "import big.slow",
+            "site/other.py": "import big.middle",
+        }
+    )
+    tree.package("import big\nimport other\nbig.middle\nbig.slow.x\nbig.slow.y\n@big.compile\ndef f(): pass")
+    assert [line for _, line in tree.sites("p", "big.slow")] == [4, 5]
+    sites = tree.json("why", "p", "--entry", "p", "--target", "big.slow", "--search-path", "site")["sites"]
+    assert [(site["file"], site["line"], site["chain"][1:-1]) for site in sites] == [
+        ("p/__init__.py", 2, ["other", "big.middle"]),
+        ("p/__init__.py", 3, ["big.middle"]),
+        ("p/__init__.py", 4, []),
+        ("p/__init__.py", 5, []),
+        ("p/__init__.py", 6, []),
+    ]
+
+
+def test_parents_count_and_what_only_the_target_loads_does_not(tree):
+    tree.package("import p.heavy", heavy="import p.more", more="import p.heavy", leaf="")
+    [site] = tree.json("why", "p", "--entry", "p.leaf", "--target", "p.heavy")["sites"]
+    assert (site["file"], site["chain"]) == ("p/__init__.py", ["p.leaf", "p", "p.heavy"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("p", []),
+        ("p:light", []),
+        ("p:dear", [("p/b.py", 1)]),
+        ("p:h", [("p/__init__.py", 0)]),
+        ("p.c", [("p/c.py", 2), ("p/c.py", 3)]),
+    ],
+)
+def test_lazy_tables_load_only_what_is_asked_for(tree, entry, expected):
+    table = {"light": ".a:light", "dear": ".b:dear", "h": "heavy"}
+    tree.package(
+        f"import lazyplug\nlazyplug.attach(__name__, {table})",
+        a="light = 1",
+        b="import heavy\ndear = 1",
+        c="import p\np.h\np.h",
+    )
+    assert tree.sites(entry, "heavy") == expected
+
+
+def test_several_targets_and_a_broken_entry(tree):
+    tree.package("import one\nfrom p.a import missing\nimport p.broken\nimport two", a="", broken="def (")
+    assert tree.sites("p", "one", "--target", "two") == [("p/__init__.py", 1), ("p/__init__.py", 4)]
+
+
+def edges(tree, *options):
+    return [(each["from"], each["to"], each["kind"]) for each in tree.json("graph", "p", *options)["edges"]]
+
+
+def test_the_graph_has_every_written_import(tree):
+    a = """\
+        import os, numpy.linalg
+        from . import b, NAME
+        from .s.leaf import x
+        import importlib, typing
+        importlib.import_module("p.c")
+        def f():
+            import p.d
+            importlib.import_module(".e", __package__)
+        if typing.TYPE_CHECKING: import p.f
+        else: import p.g
+        if __name__ == "__main__": import p.h
+        lazy import p.i
+        """
+    init = "import lazyplug\nlazyplug.attach(__name__, {'x': '.b:x'})"
+    tree.package(init, a=a, s__init="", s__leaf="", **dict.fromkeys("bcdefghi", ""))
+    found = edges(tree)
+    assert ("p", "p.b", "lazy") in found
+    by_kind = {
+        kind: sorted(to for source, to, each in found if source == "p.a" and each == kind)
+        for kind in ("eager", "lazy")
+    }
+    assert by_kind == {
+        "eager": ["numpy.linalg", "p", "p.b", "p.c", "p.g", "p.s", "p.s.leaf"],
+        "lazy": ["p.d", "p.e", "p.f", "p.h", "p.i"],
+    }
+
+
+def test_the_graph_folds_and_follows_the_search_path(tree):
+    tree.package(s__init="", s__a="import p.t.b, p.s.c", s__c="", t__init="", t__b="import other")
+    tree.write({"site/other.py": "import heavy", "site/unrelated.py": "import heavy"})
+    folded = {edge[:2] for edge in edges(tree, "--depth", "2", "--search-path", "site")}
+    assert folded == {("p.s", "p.t"), ("p.t", "other"), ("other", "heavy")}
+
+
+def test_the_graph_goes_on_past_a_broken_file(tree):
+    tree.package(a="import p.b", b="\nx = (")
+    done = tree.run("graph", "p", "--format", "dot")
+    assert done.returncode == 0
+    assert "p/b.py:2:5: '(' was never closed" in done.stderr
+    assert edges(tree) == [("p.a", "p.b", "eager")]
+
+
+def test_a_script_beside_manifests_does_not_make_a_package(tree):
+    tree.write({"m/a.toml": '[plugin]\nname = "a"\nversion = "1.0.0"', "m/tool.py": "import os"})
+    assert [node["name"] for node in tree.json("graph", "m")["nodes"]] == ["a"]
