@@ -12,7 +12,8 @@ def test_a_cycle_that_raises_reads_like_a_traceback(tree):
     done = tree.run("imports", "p")
     assert done.returncode == 1
     assert done.stdout.splitlines() == [
-        "p/model.py:1:1: error[import-cycle]: ImportError: cannot import name 'Base' from partially initialized module 'p'",
+        "p/model.py:1:1: error[import-cycle]: ImportError: "
+        "cannot import name 'Base' from partially initialized module 'p'",
         "   1 | from p import Base",
         "     | ^^^^",
         "  p/__init__.py:1:1: from .model import Model",

@@ -27,7 +27,8 @@ SPELLINGS = {
     "match": b"match x, y:\n  case {'a': [1, *r]} | C(k=-1 as z) if z: import a\n  case _:\n    import b\n",
     "with": b"with (a as b, c,): import a\nwith (a, b) as c, (d): import b\n",
     "numbers": b"x = 0x_f + 1_0.e-1j + .5 + 0_0 + 1..real if 1else 0; import a\n",
-    "everything nested": b"async def f():\n async with a:\n  async for b in c:\n   try: import a\n   finally: import b\n",
+    "everything nested": b"async def f():\n async with a:\n  async for b in c:\n"
+    b"   try: import a\n   finally: import b\n",
 }
 
 # What only some versions accept. Each is followed by `import a`.
@@ -44,11 +45,11 @@ NEW_SYNTAX = [
 ]
 
 MISTAKES = [
-    "x = (1,\ny = 2", "x = [1)", "x = 1)", "x = 'a", 'x = """a', "def f(:", "def f() pass", "class:", "x = = 1",
-    "x +", "1 = x", "f() += 1", "f(a=1, 2)", "print 'x'", "import", "import a.", "from a import", "from a import b,",
-    "import a as", "  x = 1", "else: pass", "return", "break", "x = 012", "x = 1_", "x = 1abc", "x = $", "x = \u201ca\u201d",
-    "x\u00a0= 1", "x = 1 \\ 2", "f'{x'", "f'}'", "f'{}'", "{1: 2, 3}", "x = 1 if 2", "lambda: x = 1", "<<<<<<< HEAD",
-    "def f(): from a import *",
+    "x = (1,\ny = 2", "x = [1)", "x = 1)", "x = 'a", 'x = """a', "def f(:", "def f() pass", "class:",
+    "x = = 1", "x +", "1 = x", "f() += 1", "f(a=1, 2)", "print 'x'", "import", "import a.", "from a import",
+    "from a import b,", "import a as", "  x = 1", "else: pass", "return", "break", "x = 012", "x = 1_",
+    "x = 1abc", "x = $", "x = \u201ca\u201d", "x\xa0= 1", "x = 1 \\ 2", "f'{x'", "f'}'", "f'{}'",
+    "{1: 2, 3}", "x = 1 if 2", "lambda: x = 1", "<<<<<<< HEAD", "def f(): from a import *",
 ]  # fmt: skip
 
 

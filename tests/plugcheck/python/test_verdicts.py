@@ -169,7 +169,8 @@ PACKAGES = {
     ),
     "lazy_loader": (
         {
-            "init": "import lazy_loader as z\n__getattr__, __dir__, __all__ = z.attach(__name__, ['c'], {'a': ['A'], 'b': ['B']})",
+            "init": "import lazy_loader as z\n"
+            "__getattr__, __dir__, __all__ = z.attach(__name__, ['c'], {'a': ['A'], 'b': ['B']})",
             "a": "from p import B\nA = 1",
             "b": "from p import A\nB = 1",
             "c": "import p\np.c",

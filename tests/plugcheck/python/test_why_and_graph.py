@@ -18,8 +18,10 @@ LAZY_PARENT = """
 def test_every_kind_of_site_is_listed_though_the_first_loads_it(tree):
     tree.package(
         "from . import statements, calls, attributes, innocent",
-        statements="import big.slow\nfrom big import slow\nfrom big.slow.part import x\nimport big, big.slower",
-        calls="from .helper import setup\nsetup()\nsetup()\nimport importlib\nimportlib.import_module('big.slow')",
+        statements="import big.slow\nfrom big import slow\nfrom big.slow.part import x\n"
+        "import big, big.slower",
+        calls="from .helper import setup\nsetup()\nsetup()\n"
+        "import importlib\nimportlib.import_module('big.slow')",
         helper="def setup():\n    import big.slow\ndef unused():\n    import big.slow",
         attributes="import big as b\n@b.slow.allow\ndef f(): b.slow\nclass C:\n    x = b.slow.X",
         innocent="import typing, lazyplug\nif typing.TYPE_CHECKING: import big.slow\n"

@@ -7,10 +7,10 @@ from harness import Comparison, Context
 from suites.plugcheck_manifests import measure
 
 TITLE = "Checking a Python package"
-METHOD = """The source of the installed PyTorch, warm cache, all cores, the best of several interleaved runs.
-`plugcheck` is timed as a whole process, with its output written as JSON. The peer is the call
-`grimp.build_graph("torch", cache_dir=None)` alone, without the start of Python or the import of grimp. It lists
-the imports; `imports` also simulates every module as the first import."""
+METHOD = """The source of the installed PyTorch, warm cache, all cores, the best of several interleaved
+runs. `plugcheck` is timed as a whole process, with its output written as JSON. The peer is the call
+`grimp.build_graph("torch", cache_dir=None)` alone, without the start of Python or the import of grimp. It
+lists the imports; `imports` also simulates every module as the first import."""
 
 ROUNDS = 7
 FIND_TORCH = "import importlib.util; print(importlib.util.find_spec('torch').submodule_search_locations[0])"
