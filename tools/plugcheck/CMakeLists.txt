@@ -1,7 +1,4 @@
-add_executable(plugcheck cli/main.cpp cli/commands.cpp)
-target_link_libraries(plugcheck PRIVATE CLI11::CLI11)
-# Reading a command line is never the bottleneck, and optimising CLI11 doubles its build time.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(plugcheck cli/commands.cpp)
 install(TARGETS plugcheck RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 # plugcheck_add_library(NAME SOURCES file... [LINK library...]): a folder of plugcheck, as the static
@@ -34,3 +31,8 @@ add_subdirectory(lazify)
 # These are many small files with the same headers, which cost half as much to compile as one unit.
 set_target_properties(plugcheck_base plugcheck_config plugcheck_report plugcheck_explore plugcheck_manifests
                       plugcheck_binaries PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# Reading a command line is never the bottleneck, and optimising CLI11 doubles its build time. This is linked
+# last, because the linker keeps the first copy of a template such as std::string, for the whole program.
+plugcheck_add_library(main SOURCES cli/main.cpp LINK plugcheck_base CLI11::CLI11)
+target_compile_options(plugcheck_main PRIVATE -O0)
