@@ -25,7 +25,8 @@ class ImportReader {
     const auto key = [](const WrittenImport& each) {
       return std::tie(each.position.line, each.position.column, each.name);
     };
-    std::ranges::stable_sort(found_, {}, key);
+    std::ranges::sort(found_, {},
+                      [&](const WrittenImport& each) { return std::pair(key(each), each.is_parent); });
     found_.erase(std::ranges::unique(found_, {}, key).begin(), found_.end());
     return std::move(found_);
   }

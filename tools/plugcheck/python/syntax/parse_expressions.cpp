@@ -44,9 +44,15 @@ constexpr int PrecedenceOf(TokenKind kind) {
   // clang-format on
 }
 
+constexpr bool EndsExpression(TokenKind kind) {
+  using enum TokenKind;
+  return kind == kComma || kind == kRightParen || kind == kRightBracket || kind == kAssign ||
+         kind == kNewline || kind == kColon;
+}
+
 }  // namespace
 
-void Parser::Descend() {
+inline void Parser::Descend() {
   if (++depth_ > kMaxExpressionDepth) {
     throw SyntaxError{token_->begin, "the expression is nested too deeply; split it", true};
   }
@@ -115,6 +121,11 @@ void Parser::ParseNamed() {
 }
 
 void Parser::ParseExpression() {
+  // Half of all expressions are one name or literal.
+  if ((At(T::kName) || At(T::kNumber) || At(T::kString)) && EndsExpression(token_[1].kind)) {
+    Leaf(At(T::kName) ? N::kName : At(T::kNumber) ? N::kNumber : N::kString);
+    return;
+  }
   Descend();
   const Mark mark = Start();
   if (Accept(T::kLambda)) {

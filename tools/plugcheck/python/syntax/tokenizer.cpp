@@ -1,5 +1,6 @@
 #include "plugcheck/python/syntax/tokenizer.hpp"
 
+#include <bit>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -16,7 +17,8 @@ constexpr std::size_t kMaxIndents = 100;
 // Every scan stops at the null byte that ends the text, so none needs a bounds check.
 class Tokenizer {
  public:
-  Tokenizer(const std::string& text, std::vector<Token>& tokens) : text_(text.c_str()), tokens_(tokens) {}
+  Tokenizer(const std::string& text, std::vector<Token>& tokens)
+      : text_(text.c_str()), end_(text_ + text.size()), tokens_(tokens) {}
 
   void Run() {
     const char* p = ScanCode(ScanIndentation(text_), 0);
@@ -43,7 +45,7 @@ class Tokenizer {
     throw SyntaxError{static_cast<std::uint32_t>(at - text_), std::move(message)};
   }
 
-  const char* Emit(TokenKind kind, const char* begin, const char* end) {
+  [[gnu::always_inline]] const char* Emit(TokenKind kind, const char* begin, const char* end) {
     Token& token = tokens_.emplace_back();
     token.kind = kind;
     token.begin = begin - text_;
@@ -197,7 +199,7 @@ class Tokenizer {
     return c;
   }
 
-  const char* ScanWord(const char* begin) {
+  [[gnu::always_inline]] const char* ScanWord(const char* begin) {
     const char* p = begin;
     while (true) {
       while (IsAsciiNameChar(*p)) ++p;
@@ -263,10 +265,29 @@ class Tokenizer {
       return Emit(kFormatEnd, p, p + width);
     }
     while (true) {
-      while (static_cast<signed char>(*p) > '\r' && *p != quote.mark && *p != '\\') ++p;
+      p = PastPlainText(p, quote.mark);
+      if (quote.triple && *p == '\n') {
+        ++p;
+        continue;
+      }
       if (Closes(p, quote)) return Emit(kString, begin, p + width);
       p = PastStringCharacter(p, quote);
     }
+  }
+
+  // Stops at the quote, a backslash, a control character or a wide one. Docstrings are long,
+  // so this tests eight bytes at a time.
+  const char* PastPlainText(const char* p, char mark) const {
+    constexpr std::uint64_t kOnes = 0x0101010101010101;
+    for (std::uint64_t word = 0; end_ - p >= 8; p += 8) {
+      std::memcpy(&word, p, 8);
+      const std::uint64_t stops = word | (word - kOnes * ('\r' + 1)) | ((word ^ kOnes * mark) - kOnes) |
+                                  ((word ^ kOnes * '\\') - kOnes);
+      static_assert(std::endian::native == std::endian::little);
+      if (const std::uint64_t found = stops & kOnes * 0x80; found != 0)
+        return p + std::countr_zero(found) / 8;
+    }
+    return p;
   }
 
   static bool Closes(const char* p, const Quote& quote) {
@@ -311,6 +332,7 @@ class Tokenizer {
   }
 
   const char* const text_;
+  const char* const end_;
   std::vector<Token>& tokens_;
   std::vector<const char*> brackets_;
   std::vector<Indentation> indents_{1};
