@@ -11,6 +11,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   };
   const std::string bytes(reinterpret_cast<const char*>(data), size);
   const Tree tree = Tree::Parse(bytes);
+  const Tree skimmed = Tree::Parse(bytes, Tree::Detail::kImports);
+  require(tree.error() || FindImportStatements(skimmed).size() == FindImportStatements(tree).size());
   if (tree.error()) {
     require(!tree.error()->message.empty() && tree.error()->offset <= tree.source().text.size());
     tree.LineText(tree.PositionOf(tree.error()->offset).line);

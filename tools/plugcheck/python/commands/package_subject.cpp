@@ -76,7 +76,7 @@ class GraphBuilder {
 
   Scanned Scan(const Module& module) const {
     try {
-      const Tree tree = module.Parse();
+      const Tree tree = module.Parse(Tree::Detail::kImports);
       return {FindWrittenImports(package_, module, tree), tree.error() ? DescribeError(module, tree) : ""};
     } catch (const Failure& failure) {
       return {{}, failure.what()};

@@ -39,12 +39,14 @@ const Tree* Module::tree() const {
   return tree_ ? &*tree_ : nullptr;
 }
 
-Tree Module::Parse() const {
-  // What is too large is refused unread.
-  if (std::error_code error;
-      replacement_ == nullptr && std::filesystem::file_size(path, error) > kMaxSourceBytes && !error)
-    return Tree::TooLarge();
-  return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path));
+Tree Module::Parse(Tree::Detail detail) const {
+  try {
+    return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path, kMaxSourceBytes), detail);
+  } catch (const Failure&) {
+    std::error_code error;
+    if (std::filesystem::file_size(path, error) > kMaxSourceBytes && !error) return Tree::TooLarge();
+    throw;
+  }
 }
 
 Location Module::LocationOf(std::uint32_t offset) const {

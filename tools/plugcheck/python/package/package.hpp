@@ -24,7 +24,7 @@ class Module {
   // Why source has no tree.
   const std::string& read_error() const { return tree(), read_error_; }
   // Parses the file without keeping the tree. Throws Failure.
-  Tree Parse() const;
+  Tree Parse(Tree::Detail detail = Tree::Detail::kEverything) const;
   Location LocationOf(std::uint32_t offset) const;
   Location LocationOf(Position position) const;
   // What a relative import in it starts from.

@@ -1,7 +1,6 @@
 #include "plugcheck/python/package/written_imports.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -17,10 +16,7 @@ class ImportReader {
 
   std::vector<WrittenImport> Read() {
     for (const auto& [node, timing] : FindImportStatements(tree_)) ReadStatement(*node, timing);
-    const auto mentions = [&](const char* word) {
-      return std::strstr(tree_.source().text.c_str(), word) != nullptr;
-    };
-    if (mentions("import_module") || mentions("lazy")) ReadCalls();
+    if (tree_.MayImportByCall()) ReadCalls();
 
     const auto key = [](const WrittenImport& each) {
       return std::tie(each.position.line, each.position.column, each.name);

@@ -5,7 +5,8 @@
 
 namespace plugcheck::python {
 
-std::optional<SyntaxError> Parser::Run() {
+std::optional<SyntaxError> Parser::Run(bool skim) {
+  skim_ = skim;
   Tokenize(text_, tokens_, token_error_);
   token_ = tokens_.data();
   nodes_.clear();
@@ -357,6 +358,21 @@ void Parser::ParseTypeParameters() {
   Expect(T::kRightBracket, "',' or ']'");
 }
 
+bool Parser::SkipBlockWithoutImports() {
+  if (!At(T::kColon) || token_[1].kind != T::kNewline || token_[2].kind != T::kIndent) return false;
+  const Token* token = token_ + 3;
+  for (int depth = 1; depth > 0; ++token) {
+    if (token->kind == T::kImport || token->kind == T::kError) return false;
+    depth += (token->kind == T::kIndent) - (token->kind == T::kDedent);
+  }
+  token_ += 3;
+  const Mark mark = Start();
+  Leaf(N::kPass);
+  Finish(mark, N::kBlock);
+  token_ = token;
+  return true;
+}
+
 void Parser::ParseDefinition() {
   const Mark mark = Start();
   while (Accept(T::kAt)) {
@@ -383,7 +399,7 @@ void Parser::ParseDefinition() {
     Accept(T::kArrow) ? ParseExpression() : Empty();
   }
   const Scope outer = std::exchange(scope_, {.in_function = !is_class, .in_class = is_class});
-  ParseBlock();
+  if (is_class || !skim_ || !SkipBlockWithoutImports()) ParseBlock();
   Finish(mark, is_class ? N::kClass : N::kFunction).flags = is_async || scope_.yields ? Node::kDeferred : 0;
   scope_ = outer;
 }

@@ -16,7 +16,8 @@ class Parser {
   Parser(const std::string& text, std::vector<Token>& tokens, std::vector<Node>& nodes)
       : text_(text), tokens_(tokens), nodes_(nodes) {}
 
-  std::optional<SyntaxError> Run();
+  // With `skim`, a function's body that has no import statement becomes a `pass`.
+  std::optional<SyntaxError> Run(bool skim);
 
  private:
   using T = TokenKind;
@@ -97,6 +98,7 @@ class Parser {
   void ParseMatch();
   void ParsePattern();
   void ParseDefinition();
+  bool SkipBlockWithoutImports();
   void ParseTypeParameters();
   void ParseName(N kind);
   void ParseBoundName();
@@ -132,6 +134,7 @@ class Parser {
   SyntaxError token_error_;
   Scope scope_;
   int depth_ = 0;
+  bool skim_ = false;
 };
 
 }  // namespace plugcheck::python

@@ -1,6 +1,7 @@
 #include "plugcheck/python/syntax/tree.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "plugcheck/python/syntax/parser.hpp"
@@ -42,7 +43,7 @@ std::optional<std::string> Unescape(std::string_view text) {
 
 }  // namespace
 
-Tree Tree::Parse(std::string bytes) {
+Tree Tree::Parse(std::string bytes, Detail detail) {
   // Reused from file to file, so that a tree takes one allocation of the right size.
   thread_local std::vector<Token> tokens;
   thread_local std::vector<Node> nodes;
@@ -50,7 +51,9 @@ Tree Tree::Parse(std::string bytes) {
   if (bytes.size() > kMaxSourceBytes) return TooLarge();
   Tree tree;
   tree.error_ = DecodeSource(std::move(bytes), tree.source_);
-  if (!tree.error_) tree.error_ = Parser(tree.source_.text, tokens, nodes).Run();
+  if (!tree.error_)
+    tree.error_ =
+        Parser(tree.source_.text, tokens, nodes).Run(detail == Detail::kImports && !tree.MayImportByCall());
   if (tree.error_) {
     tree.nodes_.push_back({.kind = NodeKind::kBlock});
   } else {
@@ -64,6 +67,11 @@ Tree Tree::TooLarge() {
   Tree tree = Parse("");
   tree.error_ = {0, "the file is larger than " + std::to_string(kMaxSourceBytes >> 20) + " MiB", true};
   return tree;
+}
+
+bool Tree::MayImportByCall() const {
+  const auto mentions = [&](const char* word) { return std::strstr(source_.text.c_str(), word) != nullptr; };
+  return mentions("import_module") || (mentions("lazy") && (mentions("lazy_import") || mentions("attach(")));
 }
 
 int Tree::LineOf(std::uint32_t offset) const {

@@ -20,8 +20,12 @@ struct Position {
 
 class Tree {
  public:
+  // kImports leaves unparsed the bodies of functions that cannot import anything, and so misses their
+  // mistakes.
+  enum class Detail { kEverything, kImports };
+
   // Takes any bytes. Several threads may parse at once.
-  static Tree Parse(std::string bytes);
+  static Tree Parse(std::string bytes, Detail detail = Detail::kEverything);
   // What Parse gives for more than kMaxSourceBytes.
   static Tree TooLarge();
 
@@ -34,6 +38,8 @@ class Tree {
   std::string_view Text(const Node& node) const {
     return {source_.text.data() + node.begin, node.end - node.begin};
   }
+  // Whether the text mentions import_module, or a lazy form of lazyplug or lazy_loader.
+  bool MayImportByCall() const;
   int LineOf(std::uint32_t offset) const;
   Position PositionOf(std::uint32_t offset) const;
   // Without its line end.
