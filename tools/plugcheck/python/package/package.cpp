@@ -25,6 +25,18 @@ std::string CanonicalPath(const std::string& path) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
 }
 
+void OnAllCores(std::size_t count, const std::function<void(std::size_t)>& visit) {
+  constexpr std::size_t kItemsPerThread = 8;
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = 0; (index = next++) < count;) visit(index);
+  };
+  const auto wanted = std::min<std::size_t>(std::thread::hardware_concurrency(), count / kItemsPerThread);
+  std::vector<std::jthread> threads;
+  while (threads.size() + 1 < wanted) threads.emplace_back(work);
+  work();
+}
+
 }  // namespace
 
 const Tree* Module::tree() const {
@@ -59,7 +71,7 @@ Location Module::LocationOf(Position position) const {
   return {path, static_cast<std::uint32_t>(position.line), static_cast<std::uint32_t>(position.column)};
 }
 
-// Finds modules as Python's path finder does, and remembers every answer.
+// Finds modules as Python's path finder does, and remembers them.
 struct Package::Finder {
   const Listing& List(const std::string& directory) {
     const auto [found, is_new] = listings.try_emplace(directory);
@@ -67,10 +79,36 @@ struct Package::Finder {
     return found->second;
   }
 
+  // Lists the folders and all below them ahead of need, a level at a time on all cores.
+  void ListTrees(std::vector<std::string> level, const std::function<bool(const std::string&)>& exclude) {
+    while (!level.empty()) {
+      std::vector<Listing> found(level.size());
+      OnAllCores(level.size(), [&](std::size_t index) { found[index] = ListDirectory(level[index]); });
+      std::vector<std::string> below;
+      for (std::size_t i = 0; i < level.size(); ++i) {
+        for (const auto& [name, candidates] : found[i]) {
+          if (!candidates.folder || candidates.linked || !IsIdentifier(name)) continue;
+          if (std::string path = JoinPath(level[i], name); !exclude || !exclude(path))
+            below.push_back(std::move(path));
+        }
+        listings.try_emplace(level[i], std::move(found[i]));
+      }
+      level = std::move(below);
+    }
+  }
+
   // Goes down from the top, so that a name of very many parts costs no stack.
   const Module* Find(std::string_view name) {
     if (const auto known = modules.find(std::string(name)); known != modules.end())
       return known->second.get();
+    if (const auto parent = modules.find(std::string(ParentOf(name)));
+        parent != modules.end() && parent->second) {
+      // Most names that are taken from a package are no submodule, and are not worth remembering.
+      const auto holds = [&](const std::string& directory) {
+        return List(directory).contains(LastPartOf(name));
+      };
+      if (std::ranges::none_of(parent->second->directories, holds)) return nullptr;
+    }
     const Module* module = nullptr;
     for (std::size_t start = 0; start <= name.size();) {
       const std::size_t end = std::min(name.find('.', start), name.size());
@@ -188,6 +226,7 @@ Package::Package(const std::vector<std::string>& paths, PackageOptions options)
                     "; a module's name has no dot");
     }
   }
+  for (const Module* module : pending) finder_->ListTrees(module->directories, options_.exclude);
   for (std::size_t i = 0; i < pending.size(); ++i) Collect(*pending[i], pending);
   std::ranges::sort(modules_, {}, &Module::name);
   modules_.erase(std::ranges::unique(modules_).begin(), modules_.end());
@@ -233,16 +272,7 @@ std::vector<std::string> Package::Children(const Module& package) const {
 }
 
 void Package::ForEachModule(const std::function<void(std::size_t)>& visit) const {
-  constexpr std::size_t kModulesPerThread = 16;
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = 0; (index = next++) < modules_.size();) visit(index);
-  };
-  const std::size_t count =
-      std::min<std::size_t>(std::thread::hardware_concurrency(), modules_.size() / kModulesPerThread);
-  std::vector<std::jthread> threads;
-  while (threads.size() + 1 < count) threads.emplace_back(work);
-  work();
+  OnAllCores(modules_.size(), visit);
 }
 
 void Package::ParseAll() const {
