@@ -60,6 +60,12 @@ REGISTRY = """
         def __init__(cls, *args): add(cls)
     class Middle(Plugin): pass
     class Plain: pass
+    def keep(thing):
+        kept = TABLE.setdefault("x", thing)
+        return kept
+    class Names:
+        @staticmethod
+        def give(thing): TABLE["x"] = thing
 """
 
 
@@ -86,8 +92,19 @@ def write_effect(project, code):
         ("from .registry import pickled as mark\n@mark\nclass C: pass", "@mark"),
         ("from .registry import Middle\nclass C(Middle): pass", "class C(...)"),
         ("from .registry import Meta\nclass C(metaclass=Meta): pass", "class C(...)"),
+        ("from .registry import add\n[add(x) for x in 'ab']", "add(...)"),
+        ("from .registry import add\nX = [str(add(1))]", "add(...)"),
+        ("from .registry import add\nif add(1): pass", "add(...)"),
+        ("from .registry import add\ndef g(x=add(1)): pass", "add(...)"),
+        ("from .registry import keep\nkeep(1)", "keep(...)"),
+        ("from .registry import Names\nx = Names.give(1)", "Names.give(...)"),
+        ("from .registry import TABLE\nTABLE |= {1: 2}", "TABLE |= ..."),
+        ("from .registry import TABLE\nx, TABLE[1] = 1, 2", "x, TABLE[...] = ..."),
+        ("import os\nx = os.environ.setdefault('A', '1')", "os.environ.setdefault(...)"),
+        ("import os\ndel os.environ['A']", "del os.environ[...]"),
+        ("def setup(): import logging; logging.basicConfig()\nsetup()", "setup(...)"),
     ],
-    ids=range(13),
+    ids=range(24),
 )
 def test_a_lost_side_effect_stops_the_write(project, code, action):
     write_effect(project, code)
@@ -108,8 +125,9 @@ def test_a_lost_side_effect_stops_the_write(project, code, action):
         "from collections.abc import Sequence\nSequence.register(int)",
         "import sys\ndef later(): sys.path.append('x')\nif __name__ == '__main__':\n sys.exit(later())",
         "import re, typing\nT = typing.TypeVar('T')\nR = re.compile('x')",
+        "from .registry import add\nlater = [lambda: add(1)]",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_work_on_a_modules_own_state_is_no_side_effect(project, code):
     write_effect(project, code)
@@ -148,12 +166,36 @@ def test_an_ignore_comment_accepts_one_side_effect(project):
 
 @pytest.mark.parametrize(
     ("line", "words"),
-    [("__all__ = [n for n in dir()]", "dir() would no longer hold"), ("b = 1", "and then replace this 'b'")],
+    [
+        ("__all__ = [n for n in dir()]", "dir() would no longer hold"),
+        ("import sys; names = list(vars(sys.modules[__name__]))", "would no longer hold"),
+        ("def g(): return eval('f')", "eval() would no longer see"),
+        ("b = 1", "and then replace this 'b'"),
+        ("def g(): return b.f", "'b' would not be defined"),
+    ],
 )
 def test_code_that_depends_on_the_imports_without_naming_them(project, line, words):
     project.write(f"from .a import f\n{line}\n", a="from .b import f\n", b="f = 1\n")
     [finding] = project.report(status=1)["findings"]
     assert (finding["rule"], finding["line"]) == ("lazy-breakage", 2) and words in finding["message"]
+
+
+def test_a_submodule_that_dots_no_longer_reach_is_a_warning(project):
+    project.write("from .a.b import f\n", a__="", a__b="f = 1\n")
+    assert project.value("import p", "p.a.b.f") == 1
+    [finding] = project.report("--write")["findings"]
+    assert (finding["severity"], finding["file"]) == ("warning", "p/a/__init__.py")
+    assert "access to p.a.b" in finding["message"] and "'from . import b'" in finding["help"]
+    assert "AttributeError" in project.python("import p; p.a.b").stderr
+
+    project.write("from .a.b import f\n", a__="from . import b\n")
+    assert project.report("p/a", "--write")["findings"] == []
+    assert project.value("import p", "p.a.b.f") == 1
+
+
+def test_a_heavy_module_that_nothing_loads_is_mentioned(project):
+    project.write("from .a import f\n", a="import numpy\nf = 1\n")
+    assert "nunpy loads with neither the import nor a lazy name" in project.lazify("--heavy", "nunpy").stdout
 
 
 def test_the_summary_counts_modules_and_traces_heavy_dependencies(project):

@@ -13,6 +13,8 @@ MODULES = {
     "computed": "f = 5\n__all__ = [name for name in ['f']]\n",
     "same": "def same(): pass\n",
     "again": "from p import f\ndef k(): pass\n",
+    "typed": "from typing import TYPE_CHECKING\nimport lazyplug\ndef t(): pass\n",
+    "units": "\u00b5m = 1\n",
     "sub__": "",
     "sub__deep": "def h(): pass\n",
 }
@@ -54,6 +56,13 @@ CASES = {
     "from .computed import *\nfrom .a import f\n": {"computed"},
     "from .vague import *\nfrom .b import B\n": {"vague"},
     "import p.sub.deep\nfrom .a import f\n": {"sub", "sub.deep"},
+    "from .typed import *\nx = 1\nfrom .a import f\n": set(),
+    "from .typed import t, TYPE_CHECKING\nfrom .a import f\nx = 1\nfrom .b import B\n": {"typed"},
+    "from typing import TYPE_CHECKING\nfrom .a import f\ndel TYPE_CHECKING\nfrom .b import B\n": set(),
+    "from .units import \u00b5m\nfrom .a import f\n": {"units"},
+    "from .a import f\nfrom .b import B\ndef own(x: 'list[B]'): pass\n": {"b"},
+    "import sys\nfrom .a import f\nclass M(type(sys)): pass\nsys.modules[__name__].__class__ = M\n"
+    "from .b import B\n": {"a"},
 }
 
 
@@ -74,6 +83,23 @@ def test_every_name_keeps_its_value_and_a_second_run_changes_nothing(project, in
     rewritten = project.init()
     assert not project.report("--write")["written"]
     assert project.init() == rewritten
+
+
+@pytest.mark.parametrize(
+    ("init", "reason"),
+    [
+        ("sys.path.insert(0, 'p/sub')\nfrom deep import h\nsys.path.pop(0)", "changes sys.path before"),
+        ("os.environ['H'] = '1'\nfrom .setting import h\ndel os.environ['H']", "changes os.environ before"),
+        ("from .sub import __path__\nh = __import__('p.deep').deep.h", "'__path__' must be a real global"),
+        ("from .sub.deep import h\nsys.modules[__name__] = sys.modules['p.sub.deep']", "replaces itself"),
+    ],
+    ids=range(4),
+)
+def test_an_import_that_depends_on_its_moment_stays(project, init, reason):
+    project.write(f"import os, sys\n{init}\n", setting="import os\nh = os.environ['H']\n", **MODULES)
+    [file] = project.report("--write")["files"]
+    assert any(reason in eager["reason"] for eager in file["eager"])
+    assert project.value("import p", "bool(p.h)")
 
 
 BEFORE = """\

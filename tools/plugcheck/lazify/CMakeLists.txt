@@ -1,5 +1,5 @@
 plugcheck_add_library(lazify
-  SOURCES command.cpp definitions.cpp edits.cpp impact.cpp plan.cpp rewrite.cpp side_effects.cpp star_names.cpp
+  SOURCES command.cpp definitions.cpp edits.cpp impact.cpp own_code.cpp plan.cpp rewrite.cpp side_effects.cpp star_names.cpp
           summary.cpp
   LINK plugcheck_python)
 # The files share most of their headers, so one unit compiles in half the time.

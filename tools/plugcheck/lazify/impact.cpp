@@ -58,6 +58,7 @@ class ImpactFinder {
       impact_.savings.push_back(Measure(rewrite, old_loads, new_loads, heavy));
       if (rewrite.edits.empty()) continue;
       CheckOwnCode(rewrite, old_loads, new_loads);
+      CheckDottedAccess(rewrite, old_loads, new_loads);
       for (const auto& [name, import] : old_loads) {
         if (import.own && !new_loads.contains(name)) CheckSideEffects(rewrite, name, old_loads);
       }
@@ -159,9 +160,13 @@ class ImpactFinder {
     const Module& module = rewrite.module();
     const Tree& tree = *module.tree();
     if (const Node* call = FindIntrospection(tree, true)) {
+      const bool runs_code = call->is(NodeKind::kCall) && tree.Text(*call).starts_with('e');
+      const std::string text =
+          runs_code ? std::string(tree.Text(*call->first())) + "()" : std::string(tree.Text(*call));
       impact_.findings.push_back({
           .rule = "lazy-breakage",
-          .message = std::string(tree.Text(*call)) + " would no longer hold the names that become lazy",
+          .message = text + (runs_code ? " would no longer see" : " would no longer hold") +
+                     " the names that become lazy",
           .location = module.LocationOf(call->begin),
           .help =
               "write the names out, or ask the module: sys.modules[__name__] has them in dir() and getattr()",
@@ -187,6 +192,52 @@ class ImpactFinder {
           .help = "rename one of the two, or keep the module eager with " + KeepOptions(child, old_loads),
       });
     }
+    for (const auto& [name, node] : rewrite.plan.uses.reads) {
+      const std::string child = module.name + "." + std::string(name);
+      if (!old_loads.contains(child) || new_loads.contains(child) || seen.contains(name)) continue;
+      impact_.findings.push_back({
+          .rule = "lazy-breakage",
+          .message =
+              Quoted(name) + " would not be defined, since only the load of " + Quoted(child) + " binds it",
+          .location = module.LocationOf(node->begin),
+          .help = "add " + Quoted("from . import " + std::string(name)) + " to this file",
+      });
+    }
+  }
+
+  // `import p` and then `p.a.b` works while anything has loaded p.a.b. Only a lazy p.a would fetch it.
+  void CheckDottedAccess(const Rewrite& rewrite, const Loads& old_loads, const Loads& new_loads) {
+    std::map<const Module*, std::vector<std::string>> lost;  // by parent
+    for (const auto& [name, import] : old_loads) {
+      if (!import.own || new_loads.contains(name) || package_.Find(name) == nullptr) continue;
+      const Module* parent = package_.Find(std::string(python::ParentOf(name)));
+      if (parent == nullptr || !python::IsWithin(parent->name, rewrite.module().name)) continue;
+      if (ComesWith(parent, name) || IsLazy(*parent) || !unreachable_.insert(name).second) continue;
+      lost[parent].push_back(name);
+    }
+    for (const auto& [parent, names] : lost) {
+      impact_.findings.push_back({
+          .rule = "lazy-breakage",
+          .message = Quoted("import " + rewrite.module().name) + " alone would no longer give access to " +
+                     Enumerate(names, 3),
+          .location = {parent->tree() == nullptr ? rewrite.module().path : parent->path},
+          .help = "code that writes " + names.front() +
+                  " without importing it would get an AttributeError\nadd " +
+                  Quoted("from . import " + std::string(python::LastPartOf(names.front()))) +
+                  " to the __init__.py of " + parent->name + ", and make that lazy as well",
+          .severity = Severity::kWarning,
+      });
+    }
+  }
+
+  bool IsLazy(const Module& module) {
+    if (const Rewrite* rewrite = RewriteOf(module.name); rewrite != nullptr && !rewrite->edits.empty())
+      return true;
+    return module.tree() != nullptr &&
+           std::ranges::any_of(module.tree()->root().subtree(), [&](const Node& node) {
+             return node.is(NodeKind::kCall) &&
+                    definitions_.Resolve(module, *node.first()).outside == "lazyplug.attach";
+           });
   }
 
   std::string KeepOptions(const std::string& module, const Loads& loads) const {
@@ -300,6 +351,7 @@ class ImpactFinder {
   std::map<std::pair<Location, std::string>, Fault> faults_;
   std::map<const Module*, std::set<std::string>> loads_after_;
   std::set<const Module*> checked_;
+  std::set<std::string> unreachable_;
   Impact impact_;
 };
 

@@ -5,7 +5,6 @@
 #include "plugcheck/base/text.hpp"
 #include "plugcheck/lazify/star_names.hpp"
 #include "plugcheck/python/package/module_names.hpp"
-#include "plugcheck/python/syntax/bindings.hpp"
 
 namespace plugcheck::lazify {
 namespace {
@@ -24,33 +23,28 @@ std::uint32_t EndOfLine(std::string_view text, std::size_t offset) {
   return std::min(offset + (text.substr(offset).starts_with("\r\n") ? 2 : 1), text.size());
 }
 
-// The module's variables that its code reads, binds or deletes, other than in the statements `apart`.
-std::set<std::string_view> FindUsedNames(const Tree& tree, const std::set<const Node*>& apart) {
-  std::set<std::string_view> used;
-  std::set<const Node*> locals;
-  for (const Node& node : tree.root().subtree()) {
-    if (node.is(kGlobal)) {
-      for (const Node& name : node.children()) used.insert(tree.Text(name));
-    }
-    if (!node.is(kFunction)) continue;
-    std::set<std::string_view> own;
-    for (const python::Binding& binding : python::FindBindings(tree, *node.last())) own.insert(binding.name);
-    for (const Node& parameter : node.child(3).children()) {
-      own.insert(tree.Text(*parameter.first()));
-      locals.insert(parameter.first());
-    }
-    for (const Node& inner : node.last()->subtree()) {
-      if (inner.is(kName) && own.contains(tree.Text(inner))) locals.insert(&inner);
-    }
+// The generated block defines these.
+bool IsBlockName(std::string_view name) { return name == "TYPE_CHECKING" || name == "lazyplug"; }
+
+// Python and lazyplug.attach look for these in the module's dict, or before there is a table.
+constexpr std::string_view kModuleAttributes[] = {"__class__",   "__dir__",    "__file__",
+                                                  "__getattr__", "__loader__", "__name__",
+                                                  "__package__", "__path__",   "__spec__"};
+
+// Python reads a name in Unicode's form NFKC, so the micro sign is a Greek mu in code but not in a string.
+// These are the blocks in which that form changes letters.
+bool MayBeRespelt(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kBlocks[] = {
+      {"\u00AA", "\u00BB"}, {"\u0132", "\u0134"}, {"\u013F", "\u0141"}, {"\u0149", "\u014A"},
+      {"\u017F", "\u0180"}, {"\u01C4", "\u01CD"}, {"\u01F1", "\u01F4"}, {"\u02B0", "\u0375"},
+      {"\u03D0", "\u03FA"}, {"\u1100", "\u1200"}, {"\u1D2C", "\u1DC0"}, {"\u1F71", "\u2190"},
+      {"\u3099", "\u30A0"}, {"\u3131", "\u318F"}, {"\uF900", "\uFFF0"}, {"\U0001D400", "\U0001D800"}};
+  for (; !name.empty(); name.remove_prefix(1)) {  // UTF-8 sorts as its characters do
+    if (std::ranges::any_of(kBlocks,
+                            [&](const auto& block) { return block.first <= name && name < block.second; }))
+      return true;
   }
-  for (const Node& statement : tree.root().children()) {
-    if (apart.contains(&statement)) continue;
-    for (const python::Binding& binding : python::FindBindings(tree, statement)) used.insert(binding.name);
-    for (const Node& node : statement.subtree()) {
-      if (node.is(kName) && !locals.contains(&node)) used.insert(tree.Text(node));
-    }
-  }
-  return used;
+  return false;
 }
 
 class Planner {
@@ -65,11 +59,15 @@ class Planner {
     for (ImportLine& line : plan.lines) {
       for (Clause& clause : line.clauses) clauses_.push_back(&clause);
     }
-    used_ = FindUsedNames(tree_, statements_);
+    plan.uses = FindNameUses(tree_, statements_);
+    const std::map<const Node*, std::string> pinned = FindPinnedStatements(tree_);
     for (Clause* clause : clauses_) {
       if (clause->alias->is(kWildcard)) DropSharedImports(*clause);
       KeepIfAsked(*clause, kept);
-      KeepIfUsed(*clause);
+      KeepIfUsed(*clause, plan.uses.all);
+      KeepIfNoRowFits(*clause);
+      if (const auto pin = pinned.find(clause->statement); pin != pinned.end() && clause->is_lazy())
+        clause->why_eager = pin->second;
     }
     while (SpreadEagerness()) {
     }
@@ -165,6 +163,7 @@ class Planner {
   // With no __all__, a star also brings the `os` that its module imported, which this file may import too.
   void DropSharedImports(Clause& star) {
     std::erase_if(star.rows, [&](const TableRow& row) {
+      if (IsBlockName(row.name)) return true;
       const bool imported_here = std::ranges::any_of(clauses_, [&](const Clause* other) {
         return !other->alias->is(kWildcard) && tree_.BoundName(*other->alias) == row.name;
       });
@@ -188,7 +187,7 @@ class Planner {
   }
 
   // Python looks a global up without asking the module, so the file's own code never sees a lazy name.
-  void KeepIfUsed(Clause& clause) const {
+  void KeepIfUsed(Clause& clause, const std::set<std::string_view>& uses) const {
     std::vector<std::string_view> names;
     names.reserve(clause.rows.size() + 1);
     for (const TableRow& row : clause.rows) names.push_back(row.name);
@@ -197,12 +196,22 @@ class Planner {
           std::ranges::none_of(clauses_, [&](const Clause* other) { return Binds(*other, child); }))
         names.push_back(child);
     }
-    const auto used =
-        std::ranges::find_if(names, [&](std::string_view name) { return used_.contains(name); });
+    const auto used = std::ranges::find_if(names, [&](std::string_view name) { return uses.contains(name); });
     if (used == names.end() || clause.why_eager.starts_with("--keep")) return;
     if (clause.is_lazy() || clause.statement->is(kImport))
       clause.why_eager = "the file itself uses " + Quoted(*used);
     clause.is_routine = !package_.Owns(clause.module);
+  }
+
+  static void KeepIfNoRowFits(Clause& clause) {
+    for (const TableRow& row : clause.rows) {
+      if (!clause.is_lazy()) return;
+      if (IsBlockName(row.name) || std::ranges::count(kModuleAttributes, row.name) != 0) {
+        clause.why_eager = Quoted(row.name) + " must be a real global";
+      } else if (MayBeRespelt(row.name + row.target)) {
+        clause.why_eager = "Python may normalise the letters of " + Quoted(row.name);
+      }
+    }
   }
 
   static bool Binds(const Clause& clause, std::string_view name) {
@@ -283,7 +292,6 @@ class Planner {
   std::optional<std::vector<std::string>> listed_;
   std::set<const Node*> statements_;
   std::vector<Clause*> clauses_;
-  std::set<std::string_view> used_;
 };
 
 }  // namespace

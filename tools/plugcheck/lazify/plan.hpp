@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "plugcheck/lazify/definitions.hpp"
+#include "plugcheck/lazify/own_code.hpp"
 
 namespace plugcheck::lazify {
 
@@ -41,6 +41,7 @@ struct ImportLine {
 struct Plan {
   const Module* module;
   std::vector<ImportLine> lines;
+  NameUses uses = {};  // by the code outside those lines
 
   std::vector<std::string> LazyNames() const;
 };

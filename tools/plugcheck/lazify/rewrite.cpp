@@ -1,6 +1,7 @@
 #include "plugcheck/lazify/rewrite.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "plugcheck/base/failure.hpp"
@@ -61,7 +62,7 @@ class BlockWriter {
     if (!eager.empty()) block += newline_ + eager;
     const std::vector<std::string_view> below = SplitLines(text_.substr(run.back().end));
     if (eager.empty() && !below.empty() && !IsBlank(below.front())) block += newline_;
-    has_written_ = true;
+    last_block_ = run.front().begin;
     return {run.front().begin, run.back().end, block};
   }
 
@@ -86,21 +87,22 @@ class BlockWriter {
   }
 
   bool IsDefinedBefore(std::string_view name, std::uint32_t offset) const {
-    bool defined = false;
+    bool defined = last_block_.has_value();
     for (const Node& statement : tree_.root().children()) {
-      if (statement.begin >= offset || HasBlocks(statement)) continue;
+      if (statement.begin < last_block_.value_or(0) || statement.begin >= offset || HasBlocks(statement))
+        continue;
       for (const python::Binding& binding : python::FindBindings(tree_, statement)) {
         if (binding.name == name) defined = !statement.is(kDelete);
       }
     }
-    return defined || has_written_;
+    return defined;
   }
 
   const Tree& tree_;
   std::string_view text_;
   std::string newline_ = "\n";
   std::string indent_ = "    ";
-  bool has_written_ = false;
+  std::optional<std::uint32_t> last_block_;  // where it began
 };
 
 std::vector<Edit> MakeEdits(const Plan& plan) {

@@ -19,12 +19,30 @@ constexpr std::size_t kMaxFollowed = 200;  // definitions, for one site
 constexpr std::string_view kInertCalls[] = {
     "abc",    "collections",       "dataclasses",   "enum",         "functools",       "numbers",
     "typing", "typing_extensions", "logging.debug", "logging.info", "logging.warning", "warnings.warn"};
-constexpr std::string_view kProcessState[] = {
-    "atexit", "copyreg", "os.environ", "sys.meta_path", "sys.path", "sys.modules", "warnings.filterwarnings"};
+constexpr std::string_view kProcessState[] = {"atexit",
+                                              "copyreg",
+                                              "locale.setlocale",
+                                              "logging.addLevelName",
+                                              "logging.basicConfig",
+                                              "logging.config",
+                                              "logging.setLoggerClass",
+                                              "mimetypes.add_type",
+                                              "os.chdir",
+                                              "os.environ",
+                                              "os.putenv",
+                                              "signal.signal",
+                                              "sys.meta_path",
+                                              "sys.modules",
+                                              "sys.path",
+                                              "sys.path_hooks",
+                                              "sys.setrecursionlimit",
+                                              "warnings.filterwarnings",
+                                              "warnings.simplefilter"};
 constexpr std::string_view kRegisteringWords[] = {"register",     "install",  "patch",  "route",
                                                   "receiver",     "listens",  "define", "impl",
                                                   "safe_globals", "custom_op"};
-constexpr std::string_view kMutatingMethods[] = {"add", "append", "extend", "insert", "setdefault", "update"};
+constexpr std::string_view kMutatingMethods[] = {"add",    "append", "clear",  "discard",    "extend",
+                                                 "insert", "pop",    "remove", "setdefault", "update"};
 
 bool IsWithinAny(std::string_view name, std::span<const std::string_view> packages) {
   return std::ranges::any_of(packages,
@@ -50,6 +68,15 @@ class Tracer {
 
   void Store(const Module& module, const Node& target, const Node* function) {
     if (target.is(kAttribute) || target.is(kSubscript)) Touch(module, *target.first(), function);
+    if (!target.is(kTuple) && !target.is(kList)) return;
+    for (const Node& part : target.children()) Store(module, part, function);
+  }
+
+  // `TABLE += [x]` changes an imported list, where `count += 1` only rebinds the name.
+  void Augment(const Module& module, const Node& name) {
+    const Referent found = definitions_.Resolve(module, name);
+    const Node* value = found.definition;
+    if (value != nullptr && (value->is(kList) || value->is(kDict) || value->is(kSet))) Note(found.home);
   }
 
   void Call(const Module& module, const Node& call, Use use, const Node* function) {
@@ -57,17 +84,19 @@ class Tracer {
     const Node* callee = &call;
     while (callee->is(kCall)) callee = callee->first();
     const std::string_view name = tree.Text(callee->is(kAttribute) ? *callee->last() : *callee);
-    if (name == "setattr" && call.is(kCall) && call.first() != call.last())
+    if ((name == "setattr" || name == "delattr") && call.is(kCall) && call.first() != call.last())
       return Touch(module, call.child(1), function);
     if (name == "setter" || name == "getter" || name == "deleter") return;
 
     // A function's body also holds what runs later, so there only the plain cases count.
     const bool for_effect = function == nullptr && use == Use::kStatement;
     const bool registers = SoundsLikeRegistering(name);
-    const bool mutates = use == Use::kStatement && std::ranges::count(kMutatingMethods, name) != 0;
+    const bool mutates = std::ranges::count(kMutatingMethods, name) != 0 &&
+                         (use == Use::kStatement || name == "setdefault" || name == "pop");
     const Referent target = definitions_.Resolve(module, *callee, function);
     if (!target.outside.empty()) {
-      const bool on_process = use == Use::kStatement && IsWithinAny(target.outside, kProcessState);
+      const bool on_process =
+          (use == Use::kStatement || mutates) && IsWithinAny(target.outside, kProcessState);
       if ((for_effect || on_process || SoundsLikeRegistering(python::LastPartOf(target.outside))) &&
           !IsWithinAny(target.outside, kInertCalls)) {
         Note(nullptr);
@@ -79,6 +108,8 @@ class Tracer {
     } else if (callee->is(kAttribute) && !IsHandle(target) &&
                (for_effect || registers || mutates || (function == nullptr && use == Use::kDecorator))) {
       Touch(module, *callee->first(), function);
+    } else if (callee->is(kAttribute) && target.definition != nullptr && target.definition->is(kClass)) {
+      Enter(*target.home, *target.definition, {name});
     }
   }
 
@@ -146,8 +177,11 @@ class Tracer {
         Call(module, *node.first(), Use::kStatement, &function);
       } else if (node.is(kReturn) && node.first() != nullptr && node.first()->is(kCall)) {
         Call(module, *node.first(), Use::kValue, &function);
-      } else if (node.is(kAssign)) {  // not `+=`, which as a rule only counts
+      } else if (node.is(kAssign) || node.is(kAnnAssign)) {  // not `+=`, which as a rule only counts
         Store(module, *node.first(), &function);
+        if (node.last()->is(kCall)) Call(module, *node.last(), Use::kValue, &function);
+      } else if (node.is(kDelete)) {
+        for (const Node& target : node.children()) Store(module, target, &function);
       }
     }
   }
@@ -172,7 +206,7 @@ class EffectFinder {
   void Visit(const Node& node) {
     if (node.is(kIf)) {
       for (const Node* part = node.first(); part != nullptr; part = part->next()) {
-        if (part->is(kBlock)) Visit(*part);
+        Visit(*part);
         if (!part->is(kBlock) && !python::RunsAtImport(tree_, *part)) part = part->next();
       }
     } else if (HasBlocks(node)) {
@@ -182,20 +216,43 @@ class EffectFinder {
         Trace(decorator, "@" + Shorten(decorator),
               [&](Tracer& tracer) { tracer.Call(module_, decorator, Use::kDecorator, nullptr); });
       }
-      if (node.is(kFunction)) return;
+      if (node.is(kFunction)) return TraceCalls(node.child(3));
       Trace(node.child(1), "class " + std::string(tree_.Text(node.child(1))) + "(...)",
             [&](Tracer& tracer) { tracer.Derive(module_, node); });
       Visit(*node.last());
     } else if (node.is(kExpression) || node.is(kAssign) || node.is(kAnnAssign) || node.is(kAugAssign)) {
       const Node& value = *node.last();
+      if (node.is(kAugAssign) && node.first()->is(kName)) {
+        Trace(node,
+              Shorten(*node.first()) + (node.op == python::TokenKind::kPlusAssign ? " += ..." : " |= ..."),
+              [&](Tracer& tracer) { tracer.Augment(module_, *node.first()); });
+      }
       for (const Node& target : node.children()) {
         if (&target == &value || (node.is(kAnnAssign) && &target != node.first())) break;
         Trace(target, Shorten(target) + " = ...",
               [&](Tracer& tracer) { tracer.Store(module_, target, nullptr); });
       }
-      if (!value.is(kCall)) return;
-      const Use use = node.is(kExpression) ? Use::kStatement : Use::kValue;
-      Trace(value, Shorten(value), [&](Tracer& tracer) { tracer.Call(module_, value, use, nullptr); });
+      TraceCalls(value, node.is(kExpression) ? Use::kStatement : Use::kValue);
+    } else if (node.is(kDelete)) {
+      for (const Node& target : node.children()) {
+        Trace(target, "del " + Shorten(target),
+              [&](Tracer& tracer) { tracer.Store(module_, target, nullptr); });
+      }
+    } else if (!node.is(kRaise)) {
+      TraceCalls(node);
+    }
+  }
+
+  // `outermost` is the use of `code` itself, if that is a call.
+  void TraceCalls(const Node& code, Use outermost = Use::kValue) {
+    const std::span<const Node> nodes = code.subtree();
+    // Backwards, a node comes before its descendants, so a lambda's body can be stepped over.
+    for (std::size_t left = nodes.size(); left > 0; --left) {
+      const Node& node = nodes[left - 1];
+      if (node.is(kLambda)) left -= node.subtree().size() - 1;
+      if (!node.is(kCall)) continue;
+      const Use use = &node == &code ? outermost : Use::kValue;
+      Trace(node, Shorten(node), [&](Tracer& tracer) { tracer.Call(module_, node, use, nullptr); });
     }
   }
 

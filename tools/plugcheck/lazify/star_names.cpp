@@ -188,6 +188,14 @@ const Node* FindIntrospection(const Tree& tree, bool reads_only) {
     for (const char* callee : {"globals", "locals", "vars", "dir"}) {
       if (is_call(node, callee) && !harmless.contains(&node)) return &node;
     }
+    if (harmless.contains(&node) && !node.is(kCall)) continue;
+    const std::string_view text = tree.Text(node);
+    if (text == "sys.modules[__name__].__dict__" || text == "vars(sys.modules[__name__])") return &node;
+    // With no namespace of their own, these use the module's.
+    if (node.is(kCall) && node.first()->next() == node.last() &&
+        (tree.Text(*node.first()) == "eval" || tree.Text(*node.first()) == "exec")) {
+      return &node;
+    }
   }
   return nullptr;
 }

@@ -12,7 +12,7 @@ namespace plugcheck::lazify {
 std::optional<std::vector<std::string>> FindStarNames(const Package& package, const std::string& module);
 
 // The first call through which a file reads or writes its own variables by computed names, such as
-// `globals()` or `dir()`; or null. With `reads_only`, a plain `globals()[name] = value` does not count.
+// `globals()` or `eval(text)`; or null. With `reads_only`, a plain `globals()[name] = value` does not count.
 const Node* FindIntrospection(const Tree& tree, bool reads_only);
 
 }  // namespace plugcheck::lazify

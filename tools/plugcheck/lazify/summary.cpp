@@ -42,7 +42,9 @@ std::string Describe(const Rewrite& rewrite, const Saving& saving) {
     lines.push_back(eager.module + " stays eager (line " + std::to_string(eager.line) + "): " + eager.reason);
   for (const std::string& heavy : saving.still_loaded) lines.push_back(heavy + " still loads with " + import);
   for (const auto& [heavy, names] : saving.deferred) {
-    if (!names.empty()) lines.push_back(heavy + " still loads with " + Enumerate(names, kShownNames));
+    if (rewrite.edits.empty()) break;
+    lines.push_back(heavy + (names.empty() ? " loads with neither the import nor a lazy name"
+                                           : " still loads with " + Enumerate(names, kShownNames)));
   }
   std::string text =
       Styled(Style::kBold, Printable(rewrite.module().path) + ":") + " " +
