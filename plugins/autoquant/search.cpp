@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <optional>
 
 #include "common/sqnr.hpp"
@@ -62,7 +63,9 @@ class Searcher {
       try {
         Layer layer(context_, candidate, problem_.weight, problem_.bias, problem_.group_size);
         trial.sqnr = Accuracy(layer);
-        trial.verdict = "under the floor";
+        trial.verdict = std::isnan(trial.sqnr)
+                            ? "failed: the output on the samples is empty, all zero or not finite"
+                            : "under the floor";
         // Written so that a NaN does not pass.
         if (trial.sqnr >= problem_.min_sqnr) finalists_.push_back({trials_.size() - 1, std::move(layer)});
       } catch (const lazyplug::Exception& failure) {

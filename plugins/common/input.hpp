@@ -80,8 +80,9 @@ inline bool WidensToFloat32(lazyplug::DType dtype) {
 
 inline void RequireFloats(const Tensor& tensor, const char* name) {
   if (WidensToFloat32(tensor.dtype())) return;
-  RefuseType(
-      {name, " must be float32, float16 or bfloat16, not ", tensor.dtype(), "; convert it to float32 first"});
+  // Integers are likely to be codes or parameters of another scheme, which converting would misread.
+  const char* remedy = tensor.dtype() == lazyplug::kFloat64 ? "; convert it to float32 first" : "";
+  RefuseType({name, " must be float32, float16 or bfloat16, not ", tensor.dtype(), remedy});
 }
 
 // Values at hand, and where those that are needed next lie. Loading the one prefetches the other, so that

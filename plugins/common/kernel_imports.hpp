@@ -17,11 +17,11 @@ using TensorOrHandle = std::variant<Tensor, Handle>;
 struct KernelImports {
   explicit KernelImports(Context context)
       : pack(context, "kernel.pack"),
-        pack_int4(context, "kernel.pack_int4"),
+        pack_offset_uint4(context, "kernel.pack_offset_uint4"),
         scaled_mm(context, "kernel.scaled_mm") {}
 
   lazyplug::Import<Handle(Tensor b, OptionalText format)> pack;
-  lazyplug::Import<Handle(Tensor codes, Tensor scale, Tensor offset)> pack_int4;
+  lazyplug::Import<Handle(Tensor codes, Tensor scale, Tensor offset)> pack_offset_uint4;
   lazyplug::Import<Tensor(Tensor a, TensorOrHandle b, OptionalTensor scale_a, OptionalTensor scale_b,
                           OptionalText format, OptionalTensor bias, Out out)>
       scaled_mm;

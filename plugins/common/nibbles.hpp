@@ -24,6 +24,13 @@ inline std::vector<int64_t> UnpackedShape(Shape codes, int bits) {
   return WithColumns(codes, ColumnCount(codes) * (8 / bits));
 }
 
+// The other 4-bit types have codes and scales that look the same, so only this tells them apart.
+inline void RequireFloatOffsets(const Tensor& offsets, const char* name) {
+  if (offsets.dtype().code != LAZYPLUG_DTYPE_INT && offsets.dtype().code != LAZYPLUG_DTYPE_UINT) return;
+  RefuseType({name, " is ", offsets.dtype(),
+              ", but offset_uint4 has float offsets: ", "these codes were quantized to another dtype"});
+}
+
 // `count` is the even number of codes. Only their low halves are read.
 inline void PackNibbles(const uint8_t* codes, size_t count, uint8_t* packed) {
   const hn::ScalableTag<uint8_t> d;

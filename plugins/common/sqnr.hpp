@@ -31,7 +31,11 @@ inline constexpr size_t kStretch = 1024;
 class DoubleInput {
  public:
   DoubleInput(Context context, const Tensor& tensor, const char* name) : doubles_(tensor) {
-    if (tensor.dtype() != lazyplug::kFloat64) floats_.emplace(context, tensor, name);
+    if (tensor.dtype() == lazyplug::kFloat64) return;
+    if (!WidensToFloat32(tensor.dtype())) {
+      RefuseType({name, " must hold floats, not ", tensor.dtype(), "; if these are codes, dequantize them"});
+    }
+    floats_.emplace(context, tensor, name);
   }
 
   const double* Read(size_t begin, size_t count, double (&buffer)[kStretch]) const {

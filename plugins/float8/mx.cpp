@@ -21,6 +21,13 @@ Minifloat ParseMxElement(std::string_view format) {
   return kFormats[Choose("format", format, {"e4m3fn", "e5m2", "e2m1"})];
 }
 
+Blocks MxBlocks(Shape values) {
+  if (ColumnCount(values) % kMxBlock != 0) {
+    Refuse({"MX formats need a last axis that is a multiple of 32, but the values have shape ", values});
+  }
+  return Blocks::PerGroup(values, kMxBlock);
+}
+
 float ValueOfScale(int k) {
   if (k == kNanScale) return std::numeric_limits<float>::quiet_NaN();
   return std::bit_cast<float>(k == 0 ? kLeastScaleBits : k << 23);
@@ -75,7 +82,7 @@ std::tuple<Tensor, Tensor> MxQuantize(Context context, const Tensor& x, std::str
   const Minifloat element = ParseMxElement(format);
   const bool round_up = Choose("rounding", rounding, {"floor", "rceil"}) == 1;
   const FloatInput input(context, x, "x");
-  const Blocks blocks = Blocks::PerGroup(x.shape(), kMxBlock);
+  const Blocks blocks = MxBlocks(x.shape());
   const MutableTensor codes = context.NewTensor(lazyplug::kUint8, PackedShape(x.shape(), element.bits));
   const MutableTensor scales = context.NewTensor(lazyplug::kUint8, blocks.shape);
   QuantizeBlocks(context, input, blocks, Measure::kMagnitude,
@@ -89,7 +96,7 @@ Tensor MxDequantize(Context context, const Tensor& codes, const Tensor& scale, s
   RequireDType(codes, "codes", lazyplug::kUint8);
   RequireDType(scale, "scale", lazyplug::kUint8);
   const std::vector<int64_t> shape = UnpackedShape(codes.shape(), element.bits);
-  const Blocks blocks = Blocks::PerGroup(shape, kMxBlock);
+  const Blocks blocks = MxBlocks(shape);
   if (!SameShape(scale.shape(), blocks.shape)) {
     Refuse({"scale must have shape ", Shape(blocks.shape), " for ", format, " codes of shape ", codes.shape(),
             ", not ", scale.shape()});

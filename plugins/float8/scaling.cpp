@@ -103,6 +103,9 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, std
   const Minifloat source = ParseFloat8(format);
   const bool training = IsTraining(convention);
   RequireDType(codes, "codes", lazyplug::kUint8);
+  if (scale.dtype() == lazyplug::kUint8) {
+    RefuseType({"scale must hold floats, not uint8; the results of mx_quantize go to mx_dequantize"});
+  }
   const Blocks blocks = Blocks::OfScale(codes.shape(), scale.shape());
   const std::vector<float> scales = FloatInput(scale, "scale").ToVector();
   const Input<uint8_t> input(context, codes);

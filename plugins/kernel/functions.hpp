@@ -13,7 +13,7 @@ Tensor ScaledMm(Context context, const Tensor& a, const TensorOrHandle& b, const
                 const OptionalTensor& scale_b, OptionalText format, const OptionalTensor& bias,
                 const Out& out);
 Handle Pack(Context context, const Tensor& b, OptionalText format);
-Handle PackInt4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset);
+Handle PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset);
 
 void ForeachAdd(Context context, const std::vector<MutableTensor>& tensors,
                 const std::variant<lazyplug::Scalar, Tensor>& value);

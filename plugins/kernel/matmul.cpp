@@ -3,14 +3,12 @@
 #include <vector>
 
 #include "common/input.hpp"
+#include "common/product_limits.hpp"
 #include "kernel/functions.hpp"
 #include "kernel/product.hpp"
 
 namespace bundled::kernel {
 namespace {
-
-// One more product of -128 by -128 would not fit in int32.
-constexpr size_t kMaxExactDepth = 131071;
 
 // Returns the shape of the product.
 std::vector<int64_t> CheckOperands(const Tensor& a, const RightMatrix& b) {
@@ -20,10 +18,7 @@ std::vector<int64_t> CheckOperands(const Tensor& a, const RightMatrix& b) {
   }
   if (a.dtype() == lazyplug::kInt8) {
     if (b.encoding() != Encoding::kInt8) RefuseType({"a is int8, so b must be int8 too"});
-    if (b.depth() > kMaxExactDepth) {
-      Refuse({"K is ", b.depth(), ", but int8 sums are sure to fit in int32 only up to K = ", kMaxExactDepth,
-              "; split the product along K"});
-    }
+    CheckExactDepth(b.depth());
   } else if (!WidensToFloat32(a.dtype())) {
     RefuseType({"a must be int8, float32, float16 or bfloat16, not ", a.dtype()});
   }
@@ -88,8 +83,8 @@ Handle Pack(Context context, const Tensor& b, OptionalText format) {
   return context.NewHandle<RightMatrix>(RightMatrix::View(context, b, format).Packed(context));
 }
 
-Handle PackInt4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset) {
-  return context.NewHandle<RightMatrix>(RightMatrix::PackInt4(context, codes, scale, offset));
+Handle PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset) {
+  return context.NewHandle<RightMatrix>(RightMatrix::PackOffsetUint4(context, codes, scale, offset));
 }
 
 }  // namespace bundled::kernel

@@ -7,7 +7,7 @@ LAZYPLUG_PLUGIN(kernel, "1.0.0", plugin) {
   plugin.Export<IntMm>("int_mm");
   plugin.Export<ScaledMm>("scaled_mm");
   plugin.Export<Pack>("pack");
-  plugin.Export<PackInt4>("pack_int4");
+  plugin.Export<PackOffsetUint4>("pack_offset_uint4");
   plugin.Export<ForeachAdd>("foreach_add");
   plugin.Export<ForeachAddScaled>("foreach_add_scaled");
 }

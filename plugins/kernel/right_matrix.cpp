@@ -7,6 +7,7 @@
 #include "common/blocks.hpp"
 #include "common/input.hpp"
 #include "common/nibbles.hpp"
+#include "common/product_limits.hpp"
 #include "kernel/int8_dot.hpp"
 
 namespace bundled::kernel {
@@ -136,19 +137,19 @@ RightMatrix RightMatrix::View(Context context, const Tensor& b, std::optional<st
   return matrix;
 }
 
-RightMatrix RightMatrix::PackInt4(Context context, const Tensor& codes, const Tensor& scale,
-                                  const Tensor& offset) {
+RightMatrix RightMatrix::PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale,
+                                         const Tensor& offset) {
   RequireMatrix(codes, "codes");
   RequireMatrix(scale, "scale");
   RequireDType(codes, "codes", lazyplug::kUint8);
+  RequireFloatOffsets(offset, "offset");
   const std::vector<int64_t> shape = UnpackedShape(codes.shape(), 4);
   if (scale.shape()[0] != shape[0] || !SameShape(scale.shape(), offset.shape())) {
     Refuse({"scale and offset must both have shape [", shape[0], ", groups], not ", scale.shape(), " and ",
             offset.shape()});
   }
   const size_t group_size = Blocks::OfScale(shape, scale.shape()).size;
-  if (group_size % 8 != 0)
-    Refuse({"an int4 product needs a group size that is a multiple of 8, not ", group_size});
+  CheckInt4GroupSize(static_cast<int64_t>(group_size));
 
   RightMatrix matrix = RightMatrix(Encoding::kInt4, Transposed(codes), shape[1]).Packed(context);
   const size_t groups = matrix.groups_ = scale.shape()[1];

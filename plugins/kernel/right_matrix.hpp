@@ -28,8 +28,8 @@ class RightMatrix {
   // Borrows b, which is [K, N]: floats, int8, or uint8 codes in the float8 `format`.
   static RightMatrix View(Context context, const Tensor& b, std::optional<std::string_view> format);
   // Packs offset_uint4 codes, [N, K / 2], with their parameters, [N, groups].
-  static RightMatrix PackInt4(Context context, const Tensor& codes, const Tensor& scale,
-                              const Tensor& offset);
+  static RightMatrix PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale,
+                                     const Tensor& offset);
 
   // The same matrix, borrowing nothing.
   RightMatrix Packed(Context context) const;

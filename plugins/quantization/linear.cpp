@@ -1,6 +1,7 @@
 // Linear layers with quantized weights. The products are the kernel plugin's, which loads at the first one.
 
 #include "common/linear_layer.hpp"
+#include "common/product_limits.hpp"
 #include "quantization/affine.hpp"
 #include "quantization/functions.hpp"
 
@@ -28,12 +29,14 @@ class Layer {
         bias_(CopyBias(context, weight, bias)),
         features_(weight.shape()[1]) {
     const auto& kernel = context.state<KernelImports>();
+    if (scheme_ == Scheme::kInt8Dynamic) CheckExactDepth(features_);
     if (scheme_ == Scheme::kInt4WeightOnly) {
+      CheckInt4GroupSize(group_size);
       const Parameters parameters(context, CodeType::Parse("offset_uint4"),
                                   Blocks::PerGroup(weight.shape(), group_size));
       const Tensor codes =
           QuantizeInto(context, weight, "weight", Mapping::kAsymmetric, kOffsetEps, parameters);
-      weights_ = kernel.pack_int4(codes, parameters.scale, parameters.zero_point).value();
+      weights_ = kernel.pack_offset_uint4(codes, parameters.scale, parameters.zero_point).value();
     } else {
       const auto [codes, scales] = QuantizeInt8Rows(context, weight, "weight");
       weights_ = kernel.pack(Transposed(codes), std::nullopt).value();

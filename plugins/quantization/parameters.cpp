@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/input.hpp"
+#include "common/nibbles.hpp"
 #include "quantization/rounding.hpp"
 
 namespace bundled::quantization {
@@ -47,8 +48,8 @@ Parameters Parameters::Given(Context context, CodeType type, Shape values, const
   const lazyplug::DType dtype = zero_point.dtype();
   auto* zeros = given.zero_point.data<int32_t>();
   if (type.float_offset) {
-    FloatInput(zero_point, "for offset_uint4, zero_point")
-        .CopyTo(0, given.blocks.count, given.zero_point.data<float>());
+    RequireFloatOffsets(zero_point, "zero_point");
+    FloatInput(zero_point, "zero_point").CopyTo(0, given.blocks.count, given.zero_point.data<float>());
   } else if (dtype == lazyplug::kInt32) {
     CopyZeroPoints<int32_t>(zero_point, type, zeros);
   } else if (dtype == lazyplug::kInt64) {

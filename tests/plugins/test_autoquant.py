@@ -75,9 +75,14 @@ def test_with_no_survivor_the_layer_stays_unquantized(portable, weight, x):
     assert reference.sqnr(x.astype(np.float64) @ weight.T, layer(x)) > 110
 
 
-def test_a_nan_does_not_pass_the_floor(portable, weight, x):
-    layer, _ = portable.autoquant.tune(weight, 0 * x, min_sqnr=-math.inf, budget=0.0)
-    assert portable.autoquant.trials(layer)[3] == ["chosen", *["under the floor"] * 4]
+@pytest.mark.parametrize(("rows", "value"), [(2, 0), (0, 1), (2, np.nan)])
+def test_a_nan_does_not_pass_the_floor(portable, weight, rows, value):
+    x = np.full((rows, 1024), value, np.float32)
+    layer, _ = portable.autoquant.tune(weight, x, min_sqnr=-math.inf, budget=0.0)
+    tried = trials(portable.autoquant, layer)
+    assert tried["float32"][2] == "chosen"
+    assert all(tried[name][2].startswith("failed: ") for name in EXPECTED)
+    assert "empty, all zero or not finite" in tried["int8_weight_only"][2]
 
 
 def test_a_verdict_holds_for_one_layer_only(portable, weight, x):

@@ -123,6 +123,20 @@ def test_sqnr(plugins, gaussian):
     assert math.isnan(plugins.quantization.sqnr(0 * x, 0 * x))
 
 
+@pytest.mark.parametrize("exponent", [-900, -530, 510, 1000])
+def test_sqnr_of_float64_whose_squares_are_out_of_range(plugins, random, exponent):
+    x = random.standard_normal(2500)
+    noisy = x + random.standard_normal(2500) / 50
+    actual = plugins.quantization.sqnr(np.ldexp(x, exponent), np.ldexp(noisy, exponent))
+    assert actual == pytest.approx(reference.sqnr(x, noisy), abs=1e-9)
+
+
+def test_only_the_dynamic_layer_limits_its_depth(portable):
+    ones = np.ones((1, 131072), f32)
+    assert portable.quantization.linear(ones, ones, scheme="int4_weight_only") == pytest.approx(131072)
+    assert portable.quantization.linear(ones, ones, scheme="int8_weight_only") == pytest.approx(131072, 0.01)
+
+
 @pytest.mark.parametrize("shape", [(1100,), (1, 1100), (2, 1100), (2, 5, 1100), (101, 1100)])
 def test_dynamic_int8_linear_is_exact(plugins, gaussian, shape):
     x, weight, bias = gaussian(*shape), gaussian(70, 1100), gaussian(70)

@@ -38,7 +38,7 @@ WRONG_VALUES = {
     "scale must be positive and finite, but holds 0": call("float8.quantize", X, scale=0 * ONE),
     "a scale of shape [1, 4] does not fit values of shape [4, 64]": call("float8.dequantize", BYTES, SCALE.T),
     "cannot be negative, but holds -1": call("float8.amax_to_scale", -SCALE),
-    "32, does not divide the last axis of shape [4, 48]": call("float8.mx_quantize", X[:, :48]),
+    "a multiple of 32, but the values have shape [4, 48]": call("float8.mx_quantize", X[:, :48]),
     "scale must have shape [4, 4] for e2m1 codes": call("float8.mx_dequantize", BYTES, BYTES[:, :2], "e2m1"),
     "format_b must be": call("float8.scaled_mm", BYTES, BYTES.T, ONE, ONE, format_b="e2m1"),
     "the group size, 48, does not divide": call(
@@ -63,6 +63,9 @@ WRONG_VALUES = {
     "bias must have shape [4]": call("quantization.prepare", X, X[0]),
     "row 2 of weight holds a NaN": call("quantization.prepare", holding(np.nan)),
     "multiple of 8, not 4": call("quantization.prepare", X, scheme="int4_weight_only", group_size=4),
+    "multiple of 8, not 21": call("quantization.prepare", X[:, 1:], scheme="int4_weight_only", group_size=21),
+    "multiple of 8, not 2": call("kernel.pack_offset_uint4", BYTES[:, :1], SCALE, SCALE),
+    "prepare: K is 131072": call("quantization.prepare", DEEP.astype(np.float32)),
     "the last axis of x must be 64": call("quantization.linear", X.T, X),
     "out overlaps x": lambda p: p.quantization.prepare(SQUARE)(SQUARE, out=SQUARE),
     "cannot multiply a of shape [4, 64] by b of shape [4, 64]": call("kernel.int_mm", INT8, INT8),
@@ -72,7 +75,7 @@ WRONG_VALUES = {
     "scale_b must have one element, or shape [4] or [1, 4]": call("kernel.scaled_mm", X, X.T, None, SCALE),
     "out overlaps b": call("kernel.scaled_mm", X[:, :4], SQUARE, out=SQUARE),
     "a packed b knows its format": lambda p: p.kernel.scaled_mm(X, p.kernel.pack(X.T), format="e5m2"),
-    "must both have shape [4, groups]": call("kernel.pack_int4", BYTES, SCALE, SCALE.T),
+    "must both have shape [4, groups]": call("kernel.pack_offset_uint4", BYTES, SCALE, SCALE.T),
     "value must have one element": call("kernel.foreach_add", [X], SCALE),
     "tensors has 1 items and addends 2": call("kernel.foreach_add_scaled", [X], [X, X]),
     "addends[0] must have shape [4, 64]": call("kernel.foreach_add_scaled", [X], [SCALE]),
@@ -91,6 +94,10 @@ WRONG_TYPES = {
     "out must be uint8, not int8": call("float8.encode", X, out=INT8),
     "stored as int8, but these are uint8": call("quantization.dequantize", BYTES, SCALE, ZERO),
     "only offset_uint4 has a float one": call("quantization.dequantize", BYTES, SCALE, SCALE, "uint4"),
+    "offset is int32, but offset_uint4 has float": call("kernel.pack_offset_uint4", BYTES, SCALE, ZERO),
+    "were quantized to another dtype": call("quantization.dequantize", BYTES, SCALE, ZERO, "offset_uint4"),
+    "mx_quantize go to mx_dequantize": call("float8.dequantize", BYTES, BYTES[:, :2]),
+    "actual must hold floats, not int8; if these are codes": call("quantization.sqnr", X, INT8),
     "b must be int8, not uint8": call("kernel.int_mm", INT8, BYTES.T),
     "a is int8, so b must be int8 too": call("kernel.scaled_mm", INT8, X.T),
     "or uint8 with a float8 format, not uint8": call("kernel.scaled_mm", X, BYTES.T),
@@ -109,3 +116,8 @@ def test_wrong_value(portable, message):
 def test_wrong_type(portable, message):
     with pytest.raises(TypeError, match=re.escape(message)):
         WRONG_TYPES[message](portable)
+
+
+def test_codes_are_not_to_be_converted_to_floats(portable):
+    with pytest.raises(TypeError, match=r"scale_a must be float32, float16 or bfloat16, not uint8$"):
+        portable.float8.scaled_mm(BYTES, BYTES.T, BYTES[:, :1], ONE)
