@@ -39,7 +39,7 @@ class SchemaReader : FieldReader {
         ReadVariants(value);
       } else if (plugin == nullptr && IsMisspeltPluginTable(key, value)) {
         stand_in = PositionOf(key);
-        remedy = "did you mean 'plugin'? It is in lower case";
+        remedy = "did you mean 'plugin'?";
       } else if (std::ranges::count(kPluginKeys, name) > 0) {
         if (plugin != nullptr) Unknown(key, "at the top level", kTables, "move it under [plugin]");
       } else if (std::ranges::count(kTables, name) == 0) {
@@ -241,7 +241,7 @@ class SchemaReader : FieldReader {
     for (const auto& [id, node] : provides) {
       Manifest::Provided provided{.id = std::string(id.str()), .position = PositionOf(id)};
       if (!Valid(provided.position, id, "interface id", CheckInterfaceId(id), kHelp) ||
-          !Is(node, toml::node_type::table, id, kHelp)) {
+          !Is(node, toml::node_type::table, id, "write it as a header: [provides.\"example.codec/1\"]")) {
         continue;
       }
       for (const auto& [key, value] : *node.as_table()) {

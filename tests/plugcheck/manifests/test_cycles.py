@@ -127,3 +127,42 @@ def test_budgets_are_reported_where_the_cost_is_greatest(project):
     assert closure["message"] == "loading 'a' also loads 3 plugins; the budget is 2"
     assert depth["message"] == "'a' starts an eager chain of 3 edges; the budget is 1"
     assert [step["message"] for step in depth["steps"]] == ["a requires b", "b requires c", "c requires d"]
+
+
+def test_a_tangle_is_reported_in_a_file_that_is_checked(project):
+    write_graph(project, "abc", ["ab", "ba", "bc", "ca"])
+
+    def places(*arguments):
+        return [(f["rule"], f["file"], f["cycle"]) for f in project.findings(*arguments)]
+
+    assert places("p/b.toml") == [("cycle", "p/b.toml", ["a", "b"])]
+    project.write("plugcheck.toml", 'exclude = ["a.toml"]')
+    assert places() == [("cycle", "p/b.toml", ["a", "b"])]
+    project.write("plugcheck.toml", 'exclude = ["[ab].toml"]')
+    assert places() == [("cycle", "p/c.toml", ["a", "b"])]
+    project.write("plugcheck.toml", 'exclude = ["p"]')
+    assert places() == []
+
+
+def test_an_excluded_plugin_does_not_hide_the_budgets_of_those_it_requires(project):
+    write_graph(project, "abc", ["ab", "bc"])
+    project.write("plugcheck.toml", 'exclude = ["a.toml"]\n[budgets]\neager-depth = 0\neager-closure = 0\n')
+    assert [(f["rule"], f["file"]) for f in project.findings()] == [
+        ("eager-closure", "p/b.toml"),
+        ("eager-depth", "p/b.toml"),
+    ]
+
+
+def test_a_tangle_has_one_closure(project):
+    write_graph(project, "abcd", ["ab", "ba", "bc", "cd"])
+    [finding] = project.findings("p", "--max-eager-closure", 2, "--ignore", "cycle")
+    assert finding["message"] == "loading 'a' also loads 3 plugins; the budget is 2"
+
+
+def test_counting_a_closure_stops_inside_a_wide_plugin(project):
+    leaves = [f"leaf{i}" for i in range(1100)]
+    for name in leaves:
+        project.plugin(name)
+    project.plugin("hub", requires=leaves)
+    [finding] = project.findings("p", "--max-eager-closure", 5)
+    assert finding["message"] == "loading 'hub' also loads at least 1005 plugins; the budget is 5"

@@ -135,3 +135,9 @@ def test_list_looks_where_a_registry_does(project):
     project.plugin("mine")
     names = [plugin["name"] for plugin in project.json("list", LAZYPLUG_PATH="gone:p")["plugins"]]
     assert {"mine", "float8"} <= set(names)
+
+
+def test_a_graph_with_everything_excluded_says_so(project):
+    project.plugin("a")
+    project.write("plugcheck.toml", 'exclude = ["p"]')
+    assert project.run("graph", "p").stdout == "The configuration excludes every plugin.\n"

@@ -106,6 +106,10 @@ def test_a_report_that_cannot_be_written_is_a_failure(project, faulty, build_dir
     ("arguments", "said"),
     [
         ([], "Usage:"),
+        ([""], "a path is empty"),
+        (["help"], "plugcheck --help"),
+        (["--color", "never", "list", "p"], "'list' must come before the options"),
+        (["new", "lazyplug", "--wheel"], "would replace lazyplug"),
         (["grpah", "p"], "did you mean 'graph'?"),
         (["p", "--format", "xml"], "--format must be one of text, json, sarif, github, not 'xml'"),
         (["p", "--timeout", "-1"], "--timeout needs a number"),

@@ -11,6 +11,7 @@ HEAD = '[plugin]\nname = "a"\nversion = "1.0.0"\n'
     [
         (HEAD + 'descripton = "x"', (4, 1), "did you mean 'description'?"),
         (HEAD + "[require]", (4, 2), "did you mean 'requires'?"),
+        (HEAD + '[provides]\n"x.y/1" = true', (5, 11), "write it as a header"),
         (HEAD + "description = 5", (4, 15), "must be a string, not an integer"),
         (HEAD + "format = 2", (4, 10), "needs a newer lazyplug"),
         (HEAD.replace('"a"', '"b"'), (2, 8), "the file is called 'a.toml'"),
@@ -51,10 +52,22 @@ def test_every_fault_comes_in_one_run(project):
     assert findings[1]["steps"][0]["file"] == "p/kernel.toml"
 
 
+def test_a_misspelt_header_is_not_blamed_on_its_case(project):
+    project.write("p/a.toml", HEAD.replace("plugin", "plugn"))
+    assert [f["help"] for f in project.findings()] == ["did you mean 'plugin'?"]
+
+
 def test_a_broken_plugin_is_blamed_once(project):
     project.plugin("a", requires={"b": "^3"})
     project.plugin("b", version="three")
     assert [f["file"] for f in project.findings()] == ["p/b.toml"]
+
+
+def test_a_dependency_on_an_empty_file_says_so(project):
+    project.plugin("a", uses=["b"])
+    project.write("p/b.toml", "")
+    [finding] = project.findings()
+    assert finding["help"].startswith("p/b.toml is there, but it is no manifest")
 
 
 def test_an_optional_dependency_may_be_absent_but_a_conflict_is_a_warning(project):
@@ -95,7 +108,7 @@ def test_a_plugin_path_satisfies_dependencies_and_is_not_checked(project):
     project.plugin("b", uses=["gone"], folder="vendor")
     assert project.rules() == ["missing-dependency"]
     assert project.rules("p", "--plugin-path", "vendor") == []
-    project.write("plugcheck.toml", 'plugin-paths = ["vendor"]')
+    project.write("plugcheck.toml", 'plugin-path = ["vendor"]')
     assert project.rules(".", cwd="p") == []
 
 

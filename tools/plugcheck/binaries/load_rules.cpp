@@ -219,8 +219,7 @@ Summary CheckLoads(const PluginSet& set, const Config& config, const std::set<co
   std::vector<Node> order;
   for (std::size_t component = 0; component < eager.components.size(); ++component) {
     for (const Node node : eager.components.nodes(component)) {
-      const Plugin& plugin = *set.plugins()[node];
-      if (set.IsNamed(plugin) && !config.Excludes(set.Spelled(plugin.manifest.file))) order.push_back(node);
+      if (set.IsChecked(*set.plugins()[node])) order.push_back(node);
     }
   }
 

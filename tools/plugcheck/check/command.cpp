@@ -17,11 +17,12 @@ class CheckCommand : public Command {
   void Declare(Options& options) override {
     options.push_back({"PATH", &paths_, "Manifests or their directories, in search order", "", true});
     options.push_back({"--binaries", &binaries_, "Check the libraries too, without running them"});
-    options.push_back({"--load", &load_, "Do that, then load each plugin in a child process"});
-    options.push_back({"--timeout", &timeout_, "The time limit for each load; 10 by default", "SECONDS"});
+    options.push_back({"--load", &load_, "As --binaries, then run each plugin's code in a child process"});
+    options.push_back(
+        {"--timeout", &timeout_, "With --load, the time limit for each plugin; 10 by default", "SECONDS"});
     options.push_back({"--max-eager-depth", &max_depth_, "The longest chain of requires to allow", "N"});
     options.push_back(
-        {"--max-eager-closure", &max_closure_, "The most plugins that loading one may bring", "N"});
+        {"--max-eager-closure", &max_closure_, "The most other plugins that loading one may load", "N"});
     options.push_back(PluginSet::PluginPathOption(plugin_paths_));
     reporter_.Declare(options);
   }

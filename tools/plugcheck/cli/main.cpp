@@ -83,6 +83,15 @@ void InsertDefaultCommand(std::vector<std::string>& arguments, const std::vector
   if (!near.empty() && ::access(first.c_str(), F_OK) != 0) {
     throw Failure(Quoted(first) + " is neither a command nor a path; did you mean " + Quoted(near) + "?");
   }
+  if (first == "help" && ::access("help", F_OK) != 0) {
+    throw Failure("there is no command 'help'; see 'plugcheck --help' or 'plugcheck COMMAND --help'");
+  }
+  for (const CommandEntry& entry : commands) {
+    if (first.starts_with('-') && std::ranges::count(arguments, entry.name) > 0 &&
+        ::access(std::string(entry.name).c_str(), F_OK) != 0) {
+      throw Failure("the command " + Quoted(entry.name) + " must come before the options");
+    }
+  }
   arguments.insert(arguments.begin(), "check");
 }
 

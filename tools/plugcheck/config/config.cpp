@@ -68,12 +68,12 @@ Config ReadConfig(const ConfigTable& table, const fs::path& file) {
   if (table.Number("format").value_or(kConfigFormat) > kConfigFormat) {
     table.Fail("format", "this configuration needs a newer plugcheck");
   }
-  table.AllowOnly({"format", "exclude", "baseline", "plugin-paths", "severity", "budgets", "host",
+  table.AllowOnly({"format", "exclude", "baseline", "plugin-path", "severity", "budgets", "host",
                    "python-version", "search-path", "forbid"});
 
   Config config{.file = file, .exclude = table.Strings("exclude")};
   if (const auto baseline = table.String("baseline")) config.baseline = table.Resolve(*baseline);
-  for (const std::string& path : table.Strings("plugin-paths"))
+  for (const std::string& path : table.Strings("plugin-path"))
     config.plugin_paths.push_back(table.Resolve(path));
   if (const auto severities = table.Table("severity")) ReadSeverities(*severities, config);
   if (const auto budgets = table.Table("budgets")) {

@@ -21,7 +21,8 @@ class GraphCommand : public Command {
     options.push_back({"--from", &from_, "Keep what this reaches; a name or a glob; may repeat", "NAME"});
     options.push_back({"--to", &to_, "Keep what reaches this; a name or a glob; may repeat", "NAME"});
     options.push_back({"--eager", &eager_only_, "Leave out the lazy edges"});
-    options.push_back({"--depth", &depth_, "Merge the names that agree in their first N dotted parts", "N"});
+    options.push_back(
+        {"--depth", &depth_, "Merge the Python modules that agree in their first N dotted parts", "N"});
     input_.Declare(options);
   }
 
@@ -42,8 +43,9 @@ class GraphCommand : public Command {
     if (format_ == "mermaid") return FormatMermaid(view);
     if (format_ == "json") return FormatGraphJson(view);
     if (format_ == "html") return FormatHtml(view, Join(input_.paths(), ", "));
-    if (view.graph.nodes.empty()) return "No " + view.graph.noun + " lies between --from and --to.\n";
-    return FormatTree(view, from_);
+    if (!view.graph.nodes.empty()) return FormatTree(view, from_);
+    if (from_.empty()) return "The configuration excludes every " + view.graph.noun + ".\n";
+    return "No " + view.graph.noun + " lies between --from and --to.\n";
   }
 
   SubjectOptions input_;

@@ -23,20 +23,20 @@ bool LeavesComponent(const PluginGraph& eager, EdgeIndex index) {
   return eager.components.component_of(from) != eager.components.component_of(to);
 }
 
-// The named plugins that no named plugin outside their own tangle loads. Their costs bound all others.
+// The checked plugins that no checked plugin outside their own tangle loads. Their costs bound all others.
 std::vector<Node> TopPlugins(const PluginSet& set, const PluginGraph& eager) {
-  std::vector<Node> named;
+  std::vector<Node> checked;
   std::vector<Node> loaded;
   for (Node node = 0; node < set.plugins().size(); ++node) {
-    if (!set.IsNamed(*set.plugins()[node])) continue;
-    named.push_back(node);
+    if (!set.IsChecked(*set.plugins()[node])) continue;
+    checked.push_back(node);
     for (const EdgeIndex index : eager.graph.out_edges(node)) {
       if (LeavesComponent(eager, index)) loaded.push_back(eager.graph.edge(index).to);
     }
   }
   const lazyplug::graph::Reach below(eager.graph, loaded);
-  std::erase_if(named, [&](Node node) { return below.contains(node); });
-  return named;
+  std::erase_if(checked, [&](Node node) { return below.contains(node); });
+  return checked;
 }
 
 }  // namespace
@@ -59,17 +59,18 @@ void CheckEagerDepth(const PluginSet& set, const PluginGraph& eager, std::uint32
 
   for (const Node top : TopPlugins(set, eager)) {
     if (depth[top] <= budget) continue;
-    Finding finding{.rule = "eager-depth",
-                    .message = Cat("'", set.plugins()[top]->name(), "' starts an eager chain of ",
-                                   Count(depth[top], "edge"), "; the budget is ", budget),
-                    .help = "move an edge of the chain from [requires] to [uses]"};
-    for (EdgeIndex index = deepest[top]; index != kNone && finding.steps.size() < kMaxChainSteps;
+    std::vector<Step> steps;
+    for (EdgeIndex index = deepest[top]; index != kNone && steps.size() < kMaxChainSteps;
          index = deepest[eager.graph.edge(index).to]) {
       const PluginEdge& edge = eager.edges[index];
-      finding.steps.push_back({set.Locate(*edge.from, edge.position), edge.Describe()});
+      steps.push_back({set.Locate(*edge.from, edge.position), edge.Describe()});
     }
-    finding.location = finding.steps.front().location;
-    reporter.Add(std::move(finding));
+    reporter.Add({.rule = "eager-depth",
+                  .message = Cat("'", set.plugins()[top]->name(), "' starts an eager chain of ",
+                                 Count(depth[top], "edge"), "; the budget is ", budget),
+                  .location = steps.front().location,
+                  .help = "move an edge of the chain from [requires] to [uses]",
+                  .steps = std::move(steps)});
   }
 }
 
@@ -77,14 +78,20 @@ void CheckEagerClosure(const PluginSet& set, const PluginGraph& eager, std::uint
                        Reporter& reporter) {
   std::vector<Node> seen_from(set.plugins().size(), kNone);
   std::vector<Node> closure;
+  std::vector<bool> counted(eager.components.size());
   for (const Node top : TopPlugins(set, eager)) {
-    if (eager.components.cyclic(eager.components.component_of(top))) continue;
+    // The plugins of a tangle share one closure.
+    const std::size_t component = eager.components.component_of(top);
+    if (counted[component]) continue;
+    counted[component] = true;
     const std::size_t limit = budget + kMaxCountedPastBudget;
     closure.assign(1, top);
+    seen_from[top] = top;
     for (std::size_t next = 0; next < closure.size() && closure.size() <= limit; ++next) {
       for (const EdgeIndex index : eager.graph.out_edges(closure[next])) {
         const Node to = eager.graph.edge(index).to;
         if (std::exchange(seen_from[to], top) != top && !set.plugins()[to]->is_host) closure.push_back(to);
+        if (closure.size() > limit) break;
       }
     }
     const std::size_t others = closure.size() - 1;

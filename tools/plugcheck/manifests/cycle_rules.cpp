@@ -16,10 +16,20 @@ using EdgeIndices = std::vector<EdgeIndex>;
 
 constexpr std::size_t kMaxAdvisedEdges = 20;
 
-bool IsNamedTangle(const PluginSet& set, const PluginGraph& graph, std::size_t component) {
+bool IsCheckedTangle(const PluginSet& set, const PluginGraph& graph, std::size_t component) {
   return graph.components.cyclic(component) &&
          std::ranges::any_of(graph.components.nodes(component),
-                             [&](auto node) { return set.IsNamed(*set.plugins()[node]); });
+                             [&](auto node) { return set.IsChecked(*set.plugins()[node]); });
+}
+
+// The finding must stand in a checked file: on the cycle if it can, or else elsewhere in the tangle.
+const PluginEdge& CheckedEdge(const PluginSet& set, const PluginGraph& graph, std::size_t component,
+                              const EdgeIndices& cycle) {
+  const auto is_checked = [&](EdgeIndex index) { return set.IsChecked(*graph.edges[index].from); };
+  if (const auto found = std::ranges::find_if(cycle, is_checked); found != cycle.end())
+    return graph.edges[*found];
+  const lazyplug::graph::ComponentGraph part(graph.graph, graph.components, component);
+  return graph.edges[*std::ranges::find_if(part.original_edges, is_checked)];
 }
 
 Finding CycleFinding(Rule rule, std::string_view what, const PluginSet& set, const PluginGraph& graph,
@@ -30,7 +40,8 @@ Finding CycleFinding(Rule rule, std::string_view what, const PluginSet& set, con
     finding.cycle.push_back(edge.from->name());
     finding.steps.push_back({set.Locate(*edge.from, edge.position), edge.Describe()});
   }
-  finding.location = finding.steps.front().location;
+  const PluginEdge& checked = CheckedEdge(set, graph, component, cycle);
+  finding.location = set.Locate(*checked.from, checked.position);
   finding.cycle.push_back(finding.cycle.front());
   finding.message = Cat(what, ": ", lazyplug::base::JoinChain(finding.cycle));
   finding.cycle.pop_back();
@@ -66,7 +77,8 @@ void ReportTangle(const PluginSet& set, const PluginGraph& eager, std::size_t co
                                        : "plugins require each other";
   Finding finding = CycleFinding("cycle", what, set, eager, component, cycle);
   EdgeIndices cut = EdgesToCut(eager.graph, eager.components, component);
-  finding.help = cycle.size() == 1 && cut.size() == 1 ? "remove this line" : Advice(set, eager, cut);
+  const bool alone = eager.components.nodes(component).size() == 1;
+  finding.help = alone ? "remove this line" : Advice(set, eager, cut);
   finding.json_fields = [&set, &eager, component, cut = std::move(cut)](JsonWriter& json) {
     json.Key("tangle").BeginArray();
     for (const auto node : eager.components.nodes(component)) json.Value(set.plugins()[node]->name());
@@ -106,14 +118,14 @@ EdgeIndices LazyCycle(const PluginGraph& all, std::size_t component) {
 void CheckCycles(const PluginSet& set, const PluginGraph& eager, std::vector<PluginEdge> lazy,
                  Reporter& reporter) {
   for (std::size_t component = 0; component < eager.components.size(); ++component) {
-    if (IsNamedTangle(set, eager, component)) ReportTangle(set, eager, component, reporter);
+    if (IsCheckedTangle(set, eager, component)) ReportTangle(set, eager, component, reporter);
   }
 
   if (lazy.empty()) return;
   lazy.insert(lazy.end(), eager.edges.begin(), eager.edges.end());
   const PluginGraph all(set, std::move(lazy));
   for (std::size_t component = 0; component < all.components.size(); ++component) {
-    if (!IsNamedTangle(set, all, component)) continue;
+    if (!IsCheckedTangle(set, all, component)) continue;
     if (const EdgeIndices cycle = LazyCycle(all, component); !cycle.empty()) {
       reporter.Add(
           CycleFinding("uses-cycle", "a cycle through [uses], which is legal", set, all, component, cycle));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bitset>
+#include <filesystem>
 #include <map>
 
 #include "base/text.hpp"
@@ -54,18 +55,23 @@ class ManifestChecker {
       }
       reporter_.Add(std::move(conflict));
     } else {
-      const std::string_view near = NearestPlugin(dependency.name);
-      reporter_.Add(finding("missing-dependency",
-                            !near.empty() && near != plugin.name()
-                                ? Cat("did you mean '", near, "'?")
-                                : Cat("add ", dependency.name,
-                                      ".toml, name its directory with --plugin-path, or mark it optional")));
+      reporter_.Add(finding("missing-dependency", HelpForMissing(plugin, dependency.name)));
     }
   }
 
  private:
   // The search for misspellings stops after this many comparisons in all, so that checking stays linear.
   static constexpr std::size_t kMaxNameComparisons = 1'000'000;
+
+  std::string HelpForMissing(const Plugin& plugin, const std::string& name) {
+    const auto beside = std::filesystem::path(plugin.manifest.file).replace_filename(name + ".toml");
+    if (std::error_code error; std::filesystem::exists(beside, error)) {
+      return set_.Spelled(beside) + " is there, but it is no manifest: it has no [plugin] table";
+    }
+    const std::string_view near = NearestPlugin(name);
+    if (!near.empty() && near != plugin.name()) return Cat("did you mean '", near, "'?");
+    return Cat("add ", name, ".toml, name its directory with --plugin-path, or mark it optional");
+  }
 
   std::string_view NearestPlugin(const std::string& name) {
     if (names_.empty()) {

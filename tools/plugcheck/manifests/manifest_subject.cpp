@@ -32,8 +32,7 @@ class ManifestSubject : public Subject {
       return entry->second;
     };
     for (const Plugin* plugin : set.plugins()) {
-      if (set.IsNamed(*plugin) && !config.Excludes(set.Spelled(plugin->manifest.file)))
-        number(plugin->name());
+      if (set.IsChecked(*plugin)) number(plugin->name());
     }
 
     for (lazyplug::graph::Node from = 0; from < plugins.size(); ++from) {

@@ -20,6 +20,7 @@ std::string WithSlash(const std::string& directory) {
 }
 
 std::string CanonicalPath(const std::string& path) {
+  if (path.empty()) throw Failure("a path is empty; write . for the working directory");
   std::error_code error;
   std::string real = fs::canonical(path, error);
   if (error) throw Failure("cannot read " + path + ": " + error.message());
@@ -45,7 +46,7 @@ std::string HelpForEmptyDirectory(const std::string& directory) {
 
 PluginSet::PluginSet(const std::vector<std::string>& paths, const std::vector<std::string>& plugin_paths,
                      const Config& config)
-    : config_file_(config.file),
+    : config_(config),
       catalog_(Read(paths, plugin_paths, config)),
       resolver_(catalog_),
       plugins_(catalog_.Entries()),
@@ -103,6 +104,10 @@ bool PluginSet::IsNamed(const Plugin& plugin) const {
          named_.contains(plugin.manifest.file);
 }
 
+bool PluginSet::IsChecked(const Plugin& plugin) const {
+  return IsNamed(plugin) && !config_.Excludes(Spelled(plugin.manifest.file));
+}
+
 std::vector<Finding> PluginSet::EmptyPaths() const {
   const auto holds_manifest = [](const NamedPath& path) {
     if (!path.is_directory) return catalog::ReadEntry(path.real).is_manifest;
@@ -115,13 +120,12 @@ std::vector<Finding> PluginSet::EmptyPaths() const {
   std::vector<Finding> findings;
   for (const NamedPath& path : paths_) {
     if (holds_manifest(path)) continue;
-    findings.push_back({.rule = "no-manifest",
-                        .message = path.is_directory ? "there is no manifest in this directory"
-                                                     : "this file is not a manifest",
-                        .location = {path.given},
-                        .help = path.is_directory
-                                    ? HelpForEmptyDirectory(path.given)
-                                    : "a manifest has a [plugin] table with `name` and `version`"});
+    Finding& finding = findings.emplace_back(Finding{.rule = "no-manifest"});
+    finding.location.file = path.given;
+    finding.message =
+        path.is_directory ? "there is no manifest in this directory" : "this file is not a manifest";
+    finding.help = path.is_directory ? HelpForEmptyDirectory(path.given)
+                                     : "a manifest has a [plugin] table with `name` and `version`";
   }
   return findings;
 }
@@ -138,7 +142,8 @@ std::string PluginSet::Spelled(const std::string& file) const {
 }
 
 Location PluginSet::Locate(const Plugin& plugin, lazyplug::Position position) const {
-  return {plugin.is_host ? config_file_ : Spelled(plugin.manifest.file), position.line, position.column};
+  return {plugin.is_host ? config_.file.string() : Spelled(plugin.manifest.file), position.line,
+          position.column};
 }
 
 }  // namespace plugcheck

@@ -35,6 +35,8 @@ class PluginSet {
 
   // Whether the user named its file or its directory.
   bool IsNamed(const Plugin& plugin) const;
+  // Whether it is named, and the configuration does not exclude it.
+  bool IsChecked(const Plugin& plugin) const;
   // One for each path that holds no manifest.
   std::vector<Finding> EmptyPaths() const;
   // Throws Failure for the first of those.
@@ -58,7 +60,7 @@ class PluginSet {
   std::set<std::string, std::less<>> named_;                   // real paths; directories end in a slash
   std::map<std::string, std::string, std::less<>> spellings_;  // of directories, each ending in a slash
   bool all_named_ = false;
-  std::string config_file_;
+  Config config_;
   lazyplug::catalog::Catalog catalog_;
   lazyplug::catalog::Resolver resolver_;
   std::vector<const Plugin*> plugins_;

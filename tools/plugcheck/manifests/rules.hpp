@@ -19,7 +19,7 @@ void CheckManifests(const PluginSet& set, const std::vector<Resolved::Miss>& mis
 void CheckCycles(const PluginSet& set, const PluginGraph& eager, std::vector<PluginEdge> lazy,
                  Reporter& reporter);
 
-// One finding for each plugin past the budget that no other named plugin loads eagerly.
+// One finding for each plugin past the budget that no other checked plugin loads eagerly.
 void CheckEagerDepth(const PluginSet& set, const PluginGraph& eager, std::uint32_t budget,
                      Reporter& reporter);
 void CheckEagerClosure(const PluginSet& set, const PluginGraph& eager, std::uint32_t budget,

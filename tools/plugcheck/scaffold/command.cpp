@@ -73,6 +73,7 @@ class NewCommand : public Command {
     if (name_ == "plugcheck" || name_ == "pyproject")
       why = "its manifest would have the name of a configuration file";
     if (why.empty() && wheel_ && name_.ends_with('_')) why = "a wheel's name cannot end in an underscore";
+    if (wheel_ && name_ == "lazyplug") why = "installing its wheel would replace lazyplug itself";
     if (!why.empty()) throw Failure(Quoted(name_) + " cannot name a plugin: " + std::string(why));
   }
 
