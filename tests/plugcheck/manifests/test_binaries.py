@@ -200,3 +200,19 @@ def test_load_gives_each_plugin_its_own_time_and_memory(project):
     assert heavy["init_us"] >= 50_000
     assert light["memory_bytes"] < 4 << 20 < 32 << 20 <= heavy["memory_bytes"] < 40 << 20
     assert light["library"] == "p/liblight.so"
+
+
+@pytest.mark.parametrize(("kind", "stage"), [("constructor", "while loading"), ("destructor", "at exit")])
+def test_a_crash_in_static_code_comes_with_what_it_printed(project, kind, stage):
+    project.plugin("a")
+    project.library("a", code=f'__attribute__(({kind})) static void f() {{ printf("last words"); abort(); }}')
+    [finding] = project.findings("p", "--load")
+    assert finding["rule"] == "load-crash" and finding["message"].endswith(stage)
+    assert finding["help"].endswith("last words")
+
+
+def test_a_fork_that_returns_does_not_garble_the_result(project):
+    project.plugin("a")
+    code = "__attribute__((constructor)) static void f() { if (fork()) usleep(100000); }"
+    project.library("a", code=code)
+    assert project.findings("p", "--load") == []

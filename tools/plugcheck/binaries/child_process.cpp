@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 
@@ -39,12 +40,14 @@ constexpr std::size_t kKeptOutputBytes = 2000;
   ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO);
   ::dup2(output, STDOUT_FILENO);
   ::dup2(output, STDERR_FILENO);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // a crash would lose what was buffered
   std::size_t used = 0;
-  body([&](std::string_view message) {
+  body([&, self = ::getpid()](std::string_view message) {
+    if (::getpid() != self) ::_exit(0);  // the body forked, and its copy would write over our messages
     message = message.substr(0, std::min(message.find('\0'), kMailboxBytes / 8));
     if (used + message.size() < kMailboxBytes) used += message.copy(mailbox + used, message.size()) + 1;
   });
-  ::_exit(0);
+  std::exit(0);  // as a host does, so that static destructors run
 }
 
 // Waits briefly for output, and keeps the end of it. Returns whether there was any.

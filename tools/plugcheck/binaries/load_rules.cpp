@@ -97,8 +97,9 @@ class LoadChecker {
     LoadRow row{plugin.name(), "skipped"};
     const auto status = registry_.Status(plugin.name());
     if (!status || status->state != lazyplug::PluginState::kUnloaded) {
-      row.reason =
-          plugin.fatal() != nullptr ? "its manifest is broken" : "what it requires cannot be given to it";
+      row.reason = plugin.fatal() != nullptr
+                       ? "its manifest is broken"
+                       : "what it requires is missing, unfit, in a cycle or part of the host";
       return row;
     }
     if (const lazyplug::Manifest* found = *registry_.FindManifest(plugin.name());
@@ -117,7 +118,7 @@ class LoadChecker {
       result >> code;
       row.status = "failed";
       ReportError(plugin, {static_cast<lazyplug::ErrorCode>(code), RestOf(result)});
-    } else if (child.messages.size() == 3) {
+    } else if (child.messages.size() == 3 && child.end == ChildOutcome::End::kExited) {
       row.status = "ok";
       result >> row.mapping_us >> row.init_us >> row.memory_bytes;
       row.library = set_.Spelled(RestOf(result));
@@ -159,8 +160,8 @@ class LoadChecker {
 
   void ReportDeath(const Plugin& plugin, const ChildOutcome& child) {
     constexpr const char* kStages[] = {"while what it requires was loading", "while loading",
-                                       "while shutting down"};
-    const char* stage = kStages[std::min<std::size_t>(child.messages.size(), 2)];
+                                       "while shutting down", "in a static destructor, at exit"};
+    const char* stage = kStages[std::min<std::size_t>(child.messages.size(), 3)];
     const std::string name = Quoted(plugin.name());
     if (child.end == ChildOutcome::End::kTimedOut) {
       return Report(plugin, "load-timeout", Cat(name, " ran out of time ", stage),
@@ -172,7 +173,8 @@ class LoadChecker {
                                 ? Cat("ended the process with status ", child.code)
                                 : Cat("crashed with signal ", child.code, " (", ::strsignal(child.code), ")");
     Report(plugin, "load-crash", Cat(name, " ", how, " ", stage),
-           "a host would die too; do no work in static constructors, and fail from init with an error" +
+           "a host would die too; do no work in static constructors or destructors, and fail from init with "
+           "an error" +
                LastLines(child.output));
   }
 
