@@ -43,13 +43,15 @@ class _Mount(Registry):
         """Opening imports the extension, which a probe for some other name should not cause."""
         return [*self.names(), *self._options["disabled"]] if self._opened else manifest_stems(self._options)
 
-    def _has(self, plugin: str) -> bool:
-        """Also for one that is broken or disabled, so that importing it says why it cannot be had."""
+    def _may_have(self, plugin: str) -> bool:
+        """Imports nothing. A finder holds the global import lock, so it must not wait for another import."""
         if not plugin.isidentifier() or plugin.startswith("_"):
             return False
-        if not self._opened and not may_have(self._options, plugin):
-            return False
-        return self._open().knows(plugin)
+        return self._open().knows(plugin) if self._opened else may_have(self._options, plugin)
+
+    def _has(self, plugin: str) -> bool:
+        """Also for one that is broken or disabled, so that importing it says why it cannot be had."""
+        return self._may_have(plugin) and self._open().knows(plugin)
 
     def _importable(self) -> list[str]:
         return [name for name in self.names() if self._open().has_manifest(name)]
@@ -113,11 +115,11 @@ class _Importer:
         package, _, plugin = name.rpartition(".")
         if (mounted := _mounts.get(package)) is None:
             return None
-        # The package's own modules win. A bare folder, which may well hold the plugin's files, does not.
+        # The package's own modules win. A bare folder or NAME.so, which may well be the plugin's, does not.
         own = PathFinder.find_spec(name, path)
-        if own is not None and own.origin is not None:
+        if own is not None and own.origin is not None and not own.origin.endswith(f"/{plugin}.so"):
             return None
-        if mounted._has(plugin):
+        if mounted._may_have(plugin):
             return ModuleSpec(name, cls)  # type: ignore[arg-type]
         # importlib.util.find_spec must get None. An import that is about to fail can say more.
         if (ending := hint(plugin, mounted._candidates())) and _is_import(sys._getframe(1).f_back):
@@ -129,6 +131,8 @@ class _Importer:
     @staticmethod
     def create_module(spec: ModuleSpec) -> ModuleType:
         package, _, plugin = spec.name.rpartition(".")
+        if not _mounts[package]._has(plugin):  # some other TOML file
+            raise ModuleNotFoundError(f"No module named {spec.name!r}", name=spec.name)
         module = _mounts[package].module(plugin)
         spec.origin = module.__file__
         return module

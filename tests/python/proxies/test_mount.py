@@ -121,3 +121,20 @@ def test_mistakes_show_at_mount(script):
         assert "pass __name__" in str(raised(ValueError, "lazyplug.mount('nowhere', [])"))
         assert "thread" in str(raised(TypeError, "lazyplug.mount(__name__, [], thread=1)"))
     """)
+
+
+def test_a_library_named_like_its_plugin_is_not_taken_for_an_extension(script, copied_plugins):
+    (copied_plugins / "libtiny.so").rename(copied_plugins / "tiny.so")
+    manifest = copied_plugins / "tiny.toml"
+    manifest.write_text(manifest.read_text().replace("[plugin]", '[plugin]\nlibrary = "tiny.so"'))
+    script(
+        """
+        raised(ModuleNotFoundError, "import plugins.settings")
+        from plugins.tiny import starts
+        assert starts() == 1
+        """,
+        {
+            "plugins/__init__.py": "import lazyplug; lazyplug.mount(__name__, __path__)",
+            "plugins/settings.toml": "[tool]\nx = 1",
+        },
+    )

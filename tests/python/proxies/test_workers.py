@@ -156,3 +156,24 @@ def test_dask_workers_load_only_what_they_call(script):
         """,
         MOUNTED,
     )
+
+
+def test_importing_a_plugin_while_another_thread_imports_the_extension(script):
+    # Finders run under the global import lock, which the other thread needs before it can finish.
+    script("""
+        import faulthandler, threading, time, lazyplug.plugins
+        from importlib.machinery import ExtensionFileLoader
+        faulthandler.dump_traceback_later(20, exit=True)
+        inside, create = threading.Event(), ExtensionFileLoader.create_module
+        def slow_create(loader, spec):
+            if spec.name == "lazyplug._native":
+                inside.set()
+                time.sleep(0.3)
+                import colorsys
+            return create(loader, spec)
+        ExtensionFileLoader.create_module = slow_create
+        threading.Thread(target=lazyplug.Registry).start()
+        inside.wait()
+        import lazyplug.plugins.float8
+        assert lazyplug.plugins.float8.decode(b"").shape == (0,)
+    """)
