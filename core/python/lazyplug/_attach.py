@@ -6,7 +6,7 @@ that survives one which the package defines itself, and it sees the import syste
 
 import sys
 
-from ._importing import ModuleType, absolute_name, is_eager, is_running, load
+from ._importing import ModuleType, absolute_name, is_eager, is_running, is_settled, load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class _Export:
         elif is_running(module):
             module = load(self.source)  # waits, if it is another thread that runs it
         if not self.attribute:
-            if not is_running(module):
+            if is_settled(module):
                 vars(package).setdefault(self.name, module)
             return module
         value = getattr(module, self.attribute, _MISSING)

@@ -42,6 +42,11 @@ def is_running(module: object) -> bool:
     return bool(getattr(getattr(module, "__spec__", None), "_initializing", False))
 
 
+def is_settled(module: object) -> bool:
+    """Whether it may be kept: it has been run to the end, and is no mock that a test put in sys.modules."""
+    return getattr(module, "__spec__", None) is not None and not is_running(module)
+
+
 def load(name: str) -> ModuleType:
     """Imports a module on behalf of an attribute access, under no lock but the import system's own."""
     while True:

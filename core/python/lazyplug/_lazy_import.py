@@ -2,7 +2,7 @@
 
 import sys
 
-from ._importing import ModuleType, absolute_name, is_eager, is_running, load
+from ._importing import ModuleType, absolute_name, is_eager, is_running, is_settled, load
 
 _own = ModuleType.__getattribute__
 
@@ -43,7 +43,7 @@ def _real(proxy: LazyModule) -> ModuleType:
     if module is None:
         module = load(proxy.__name__)
         # Inside an import cycle the module may yet fail, and other threads must still wait for it.
-        if not is_running(module):
+        if is_settled(module):
             ModuleType.__setattr__(proxy, "_module", module)
     return module
 

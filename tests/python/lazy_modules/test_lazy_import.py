@@ -79,3 +79,19 @@ def test_the_eager_switch(run):
 )
 def test_a_bad_name_is_refused_at_once(run, name, kind):
     run({}, f"raised({kind}, '''lazyplug.lazy_import({name!r})''')")
+
+
+@pytest.mark.parametrize("fake", ["mock.MagicMock()", "type(sys)('m')"])
+def test_a_mock_in_sys_modules_is_not_kept(run, fake):
+    run(
+        {"m.py": "x = 1", "p.py": "import lazyplug; lazyplug.attach(__name__, {'m': 'm'})"},
+        f"""
+        from unittest import mock
+        import p
+        m, fake = lazyplug.lazy_import("m"), {fake}
+        fake.x = 2
+        with mock.patch.dict(sys.modules, m=fake):
+            assert m.x == p.m.x == 2
+        assert m.x == p.m.x == 1
+    """,
+    )
