@@ -17,6 +17,12 @@ def probe(build_dir):
     return lazyplug.Registry([build_dir / "tests/python/plugins"]).module("probe")
 
 
+def view_of_a_freed_storage():
+    view = torch.ones(4)[1:]
+    view.untyped_storage().resize_(0)
+    return view
+
+
 class BeforeTheExchangeApi(torch.Tensor):
     __dlpack_c_exchange_api__ = None
 
@@ -57,6 +63,8 @@ def test_results_follow_the_first_tensor(probe):
         (lambda: torch.ones(2, device="meta"), ValueError, "dense tensor on the CPU"),
         (lambda: torch.ones(2).to_sparse(), ValueError, "dense tensor on the CPU"),
         (lambda: torch.ones(2).to_mkldnn(), ValueError, "dense tensor on the CPU"),
+        (lambda: torch._efficientzerotensor(2)[1:], ValueError, "no memory behind it"),
+        (view_of_a_freed_storage, ValueError, "no memory behind it"),
         (lambda: torch._efficientzerotensor(2), ValueError, "dense tensor"),
         (
             lambda: torch.nested.nested_tensor([BASE, BASE[1:]], layout=torch.jagged),
@@ -79,6 +87,16 @@ def test_a_parameter_is_taken_where_no_gradient_is_expected(probe):
         with mode():
             assert probe.layout(weight)[0] == weight.data_ptr()
             assert probe.copy(torch.zeros(2), out=weight) is weight
+
+
+def test_autograd_refuses_a_gradient_from_values_that_a_plugin_overwrote(probe):
+    weight, x = torch.ones(2, requires_grad=True), torch.ones(2)
+    loss = (weight * x).sum()
+    probe.copy(x)
+    loss.backward(retain_graph=True)
+    probe.copy(torch.zeros(2), out=x)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
 
 
 def test_a_result_outlives_its_registry(build_dir):

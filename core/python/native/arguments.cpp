@@ -9,9 +9,9 @@ namespace {
 bool AllowsNumber(const Type& type) { return type.Allows(LAZYPLUG_INT) || type.Allows(LAZYPLUG_FLOAT); }
 
 // False if the object is not of that kind after all.
-bool Converted(bool failed) {
+bool Converted(bool failed, const Place& place) {
   if (!failed) return true;
-  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) RaisePending();
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) RaiseFromPending(PyExc_ValueError, place.ToString());
   PyErr_Clear();
   return false;
 }
@@ -43,12 +43,12 @@ bool ArgumentReader::ReadNumber(nb::handle object, const Type& type, const Place
                                 lazyplug_value& value) {
   if (PyIndex_Check(object.ptr()) != 0) {
     const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
-    if (Converted(!integer)) return ReadInt(integer, type, place, value), true;
+    if (Converted(!integer, place)) return ReadInt(integer, type, place, value), true;
   }
   if (!type.Allows(LAZYPLUG_FLOAT) || IsNumpyButNotReal(object)) return false;
   value.kind = LAZYPLUG_FLOAT;
   value.as.real = PyFloat_AsDouble(object.ptr());
-  return Converted(value.as.real == -1 && PyErr_Occurred() != nullptr);
+  return Converted(value.as.real == -1 && PyErr_Occurred() != nullptr, place);
 }
 
 void ArgumentReader::ReadList(nb::handle sequence, const Type& item, const Place& place,
@@ -94,6 +94,9 @@ bool ArgumentReader::ReadByProtocol(nb::handle object, const Type& type, const P
   PyObject* raw = object.ptr();
   if (raw == Py_None || PyUnicode_Check(raw)) return false;
   const TypeFacts facts = FactsOf(object);
+  if (facts.masked) {
+    Raise(PyExc_TypeError, place.ToString() + " is a masked array, and plugins see no mask; pass x.filled()");
+  }
   if (facts.numpy_bool && type.Allows(LAZYPLUG_BOOL)) {
     return ReadBuiltin(nb::bool_(object), type, place, value);
   }
@@ -103,6 +106,10 @@ bool ArgumentReader::ReadByProtocol(nb::handle object, const Type& type, const P
   if (type.Allows(LAZYPLUG_TENSOR) && !(is_bytes && type.Allows(LAZYPLUG_BYTES))) {
     if (const TensorArgument* argument = ViewTensor(object, facts, type.writable, place, scratch_)) {
       if (!framework_) framework_ = facts.framework;
+      if (type.writable && facts.framework == Framework::kTorch) {
+        if (!written_) written_ = nb::list();
+        if (PyList_Append(written_.ptr(), raw) != 0) RaisePending();
+      }
       value.kind = LAZYPLUG_TENSOR;
       value.as.tensor = &argument->tensor;
       return true;

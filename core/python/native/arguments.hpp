@@ -33,6 +33,8 @@ class ArgumentReader {
 
   // That of the first tensor, which the results follow.
   Framework framework() const { return framework_.value_or(Framework::kNone); }
+  // A list of the PyTorch tensors passed as `mut`; invalid if there are none.
+  nb::handle written() const { return written_; }
 
  private:
   static void ReadInt(nb::handle integer, const Type& type, const Place& place, lazyplug_value& value);
@@ -44,6 +46,7 @@ class ArgumentReader {
 
   Scratch& scratch_;
   std::optional<Framework> framework_;
+  nb::object written_;
 };
 
 }  // namespace lazyplug::python

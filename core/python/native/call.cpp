@@ -107,6 +107,7 @@ nb::object Callee::Call(PyObject* const* args, size_t positional, PyObject* keyw
   }
   const Result<Value> result = RunPluginCode([&] { return function_({values, count}); });
   if (!result) Raise(result.error());
+  if (reader.written()) MarkWritten(reader.written());
   return FromResult(result->raw(), function_, reader.framework());
 }
 

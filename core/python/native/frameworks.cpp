@@ -19,10 +19,12 @@ nb::object TorchModule() {
 }
 
 bool IsKindOf(nb::handle type, nb::handle module, const char* name) {
-  if (!module) return false;
-  const nb::object base = nb::getattr(module, name, nb::none());
-  return PyType_Check(base.ptr()) && PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(type.ptr()),
-                                                      reinterpret_cast<PyTypeObject*>(base.ptr())) != 0;
+  if (!module || !PyModule_Check(module.ptr())) return false;
+  // Not getattr, which would run a module that a lazy loader has left in sys.modules.
+  PyObject* base = PyDict_GetItemString(PyModule_GetDict(module.ptr()), name);
+  return base != nullptr && PyType_Check(base) &&
+         PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(type.ptr()),
+                          reinterpret_cast<PyTypeObject*>(base)) != 0;
 }
 
 const dlpack::ExchangeApi* ExchangeApiOf(nb::handle type) {
@@ -83,6 +85,16 @@ nb::object ToTorch(const OwnedTensor& tensor) {
 }  // namespace
 
 TypeFacts FactsOf(nb::handle object) { return FactsOfType(object.type()); }
+
+void MarkWritten(nb::handle tensors) {
+  static const nb::handle graph_name = Interned("torch.autograd.graph");
+  static const nb::handle increment = Interned("increment_version");
+  const nb::object graph = LoadedModule(graph_name);
+  if (!graph || nb::steal(PyObject_CallMethodOneArg(graph.ptr(), increment.ptr(), tensors.ptr()))) return;
+  // An old PyTorch has no such function, or one that takes no list.
+  if (PyErr_ExceptionMatches(PyExc_Exception) == 0) RaisePending();
+  PyErr_Clear();
+}
 
 nb::object ToNumpy(nb::handle tensor) {
   static const nb::handle asarray = Interned("asarray");

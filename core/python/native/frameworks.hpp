@@ -26,4 +26,7 @@ nb::object FromTensor(const lazyplug_value& tensor, Framework framework);
 // For a lazyplug.Tensor. Invalid if NumPy has no such dtype.
 nb::object ToNumpy(nb::handle tensor);
 
+// Tells autograd that a list of PyTorch tensors changed, so that it refuses a gradient from their old values.
+void MarkWritten(nb::handle tensors);
+
 }  // namespace lazyplug::python

@@ -17,6 +17,16 @@ namespace {
 
 std::atomic<bool> logging_stopped{false};
 
+int DeliverPendingLogs(void*) {
+  try {
+    DeliverLogs();
+    return 0;
+  } catch (nb::python_error& error) {
+    error.restore();
+    return -1;
+  }
+}
+
 void QueueLogEntry(LogEntry fresh) {
   if (logging_stopped) return;
   auto* entry = new LogEntry(std::move(fresh));
@@ -24,7 +34,7 @@ void QueueLogEntry(LogEntry fresh) {
   do {
     entry->next = older;
   } while (!queued_log_entries.compare_exchange_weak(older, entry));
-  if (older == nullptr) Py_AddPendingCall([](void*) { return DeliverLogs(), 0; }, nullptr);
+  if (older == nullptr) Py_AddPendingCall(&DeliverPendingLogs, nullptr);
 }
 
 std::unique_ptr<LogEntry> TakeOldestEntry() {
@@ -38,7 +48,7 @@ std::unique_ptr<LogEntry> TakeOldestEntry() {
   return std::unique_ptr<LogEntry>(ready == nullptr ? nullptr : std::exchange(ready, ready->next));
 }
 
-void Deliver(const LogEntry& entry) {
+void Deliver(const LogEntry& entry, std::optional<nb::python_error>& interruption) {
   // Held for the call, during which another thread may come to the sink's last entry.
   const nb::object callable = entry.level ? nb::borrow(entry.callable) : nb::steal(entry.callable);
   if (!entry.level) return;
@@ -46,7 +56,11 @@ void Deliver(const LogEntry& entry) {
     const int logging_level = 10 * (static_cast<int>(*entry.level) + 1);
     callable(logging_level, FromText(entry.plugin), FromText(entry.message));
   } catch (nb::python_error& error) {
-    error.discard_as_unraisable(callable);
+    if (error.matches(PyExc_Exception)) {
+      error.discard_as_unraisable(callable);
+    } else if (!interruption) {
+      interruption.emplace(std::move(error));
+    }
   }
 }
 
@@ -64,8 +78,13 @@ void DeliverLogs() {
   // A callable runs Python, which comes back here. Later messages must wait for it to finish.
   thread_local bool delivering = false;
   if (std::exchange(delivering, true)) return;
-  while (const std::unique_ptr<LogEntry> entry = TakeOldestEntry()) Deliver(*entry);
+  std::optional<nb::python_error> interruption;
+  while (const std::unique_ptr<LogEntry> entry = TakeOldestEntry()) Deliver(*entry, interruption);
   delivering = false;
+  if (interruption) {
+    interruption->restore();
+    RaisePending();
+  }
 }
 
 void StopLogging() {

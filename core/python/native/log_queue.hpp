@@ -17,6 +17,7 @@ struct LogEntry;
 // The newest first. A lock here could be inherited, held, by a forked child.
 inline std::atomic<LogEntry*> queued_log_entries{nullptr};
 
+// Throws only what must not be lost with a callable's failure: KeyboardInterrupt, SystemExit.
 void DeliverLogs();
 // Delivers what is left, and from then on keeps away from the interpreter.
 void StopLogging();

@@ -44,6 +44,11 @@ lazyplug_dtype DTypeOfBuffer(nb::handle object, const Py_buffer& buffer, const P
   if (big_endian || order == '@' || order == '=' || order == '<' || order == '^') format.remove_prefix(1);
   const std::optional<uint8_t> code = DTypeCodeOf(format);
   if (!code || buffer.itemsize < 1 || buffer.itemsize > 16) RefuseDType(object, format, place);
+  // ctypes calls a union or a packed structure "B", whatever its size.
+  if (format == "B" && buffer.itemsize != 1) {
+    Raise(PyExc_TypeError, place.ToString() + " holds records of " + std::to_string(buffer.itemsize) +
+                               " bytes, not numbers; pass one field's values");
+  }
   if (big_endian && buffer.itemsize > 1) {
     Raise(PyExc_TypeError, place.ToString() +
                                " has big-endian byte order; convert it, as with "
@@ -88,6 +93,10 @@ lazyplug_tensor FromForeignNumpyDType(nb::handle array, const Place& place, Scra
   return tensor;
 }
 
+[[noreturn]] void RefuseNoMemory(const Place& place) {
+  Raise(PyExc_ValueError, place.ToString() + " has no memory behind it; pass a plain dense tensor");
+}
+
 // Copies the layout, which another thread could change under the plugin once the GIL is released.
 lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, Scratch& scratch) {
   if (source.ndim < 0) Raise(PyExc_ValueError, place.ToString() + " has a negative number of dimensions");
@@ -104,7 +113,7 @@ lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, S
   tensor.shape = shape;
   tensor.strides = strides;
   if (source.data == nullptr && count != 0 && source.device_type == LAZYPLUG_DEVICE_CPU) {
-    Raise(PyExc_ValueError, place.ToString() + " has no memory behind it; pass a plain dense tensor");
+    RefuseNoMemory(place);
   }
   return tensor;
 }
@@ -156,6 +165,15 @@ bool Ask(nb::handle object, nb::handle method) {
   return Checked(PyObject_CallMethodNoArgs(object.ptr(), method.ptr())).is(Py_True);
 }
 
+// A view of a storage that was freed, or never had memory, points to null plus its offset.
+bool IsOffsetFromNull(nb::handle object, const lazyplug_tensor& tensor) {
+  constexpr uintptr_t kAboveAnyOffset = uintptr_t{1} << 40;
+  const uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  if (address >= kAboveAnyOffset || tensor.device_type != LAZYPLUG_DEVICE_CPU) return false;
+  return address == nb::cast<uintptr_t>(object.attr("storage_offset")()) * (tensor.dtype.bits / 8U) &&
+         std::find(tensor.shape, tensor.shape + tensor.ndim, 0) == tensor.shape + tensor.ndim;
+}
+
 // PyTorch exports the memory of a lazily negated or conjugated view as if it held the view's values.
 lazyplug_tensor FromTorch(nb::handle object, const dlpack::ExchangeApi* api, bool writable,
                           const Place& place, Scratch& scratch) {
@@ -181,6 +199,7 @@ lazyplug_tensor FromTorch(nb::handle object, const dlpack::ExchangeApi* api, boo
   } else {
     tensor = FromDlpack(nb::getattr(object, "__dlpack__"), writable, place, scratch);
   }
+  if (IsOffsetFromNull(object, tensor)) RefuseNoMemory(place);
   if (tensor.dtype.code > LAZYPLUG_DTYPE_BOOL) RefuseDType(object, "", place);
   if (tensor.dtype.code == LAZYPLUG_DTYPE_COMPLEX && Ask(object, is_conj)) {
     Raise(PyExc_ValueError, place.ToString() + " has its conjugate bit set; pass x.resolve_conj()");
@@ -195,9 +214,6 @@ std::optional<lazyplug_tensor> FromAnyTensor(nb::handle object, const TypeFacts&
     return FromTorch(object, facts.exchange, writable, place, scratch);
   if (facts.framework == Framework::kNone && nb::isinstance<OwnedTensor>(object) && nb::inst_ready(object)) {
     return nb::inst_ptr<OwnedTensor>(object)->raw();
-  }
-  if (facts.masked) {
-    Raise(PyExc_TypeError, place.ToString() + " is a masked array, and plugins see no mask; pass x.filled()");
   }
   // A scalar's own buffer can be its bytes, whatever its dtype.
   if (facts.numpy_scalar && !writable) object = scratch.Keep(object.attr("__array__")());

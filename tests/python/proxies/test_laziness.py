@@ -131,3 +131,18 @@ def test_every_public_name_resolves_and_has_a_type(source_dir):
         assert getattr(lazyplug, name) is not None
         assert f"import {name} as {name}\n" in stub
     assert f"VERSION {lazyplug.__version__} " in (source_dir / "CMakeLists.txt").read_text()
+
+
+def test_a_call_does_not_wake_a_lazily_imported_torch(script):
+    script(
+        """
+        import importlib.util
+        spec = importlib.util.find_spec("torch")
+        spec.loader = importlib.util.LazyLoader(spec.loader)
+        torch = sys.modules["torch"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(torch)
+        lazyplug.plugins.float8.decode(b"")
+        assert not hasattr(sys, "torch_ran")
+        """,
+        {"torch.py": "import sys; sys.torch_ran = True"},
+    )

@@ -223,3 +223,21 @@ def test_a_dropped_registry_stops_its_plugins_and_frees_its_log(plugins, probe):
     gc.collect()
     probe.nap(0)
     assert messages[-1] == "stopped" and freed() is None
+
+
+def test_ctrl_c_during_the_log_callable_is_not_lost(script):
+    script("""
+        import signal
+        seen = []
+        def log(level, plugin, message):
+            seen.append(message)
+            if message == "stop":
+                signal.raise_signal(signal.SIGINT)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        probe = lazyplug.Registry(PLUGINS, log=log).module("probe")
+        try:
+            probe.log(1, "stop", 2)
+        except KeyboardInterrupt:
+            probe.log(1, "after")
+        assert seen[1:] == ["stop", "stop", "after"]
+    """)

@@ -39,6 +39,10 @@ class OldExporter(Exporter):
         return self.source.__dlpack__()
 
 
+class FloatOrInt(ctypes.Union):
+    _fields_ = (("real", ctypes.c_float), ("integer", ctypes.c_int32))
+
+
 def tampered(source, offset, value):
     """Exports `source` with one int32 of its DLManagedTensorVersioned changed."""
     capsule = source.__dlpack__(max_version=(1, 0))
@@ -110,6 +114,7 @@ def test_a_buffer_is_released_after_a_failed_call(probe):
         (lambda: np.zeros(2, "datetime64[s]"), TypeError, "has dtype datetime64"),
         (lambda: np.datetime64(1, "s"), TypeError, "has dtype datetime64"),
         (lambda: BASE.astype(ml_dtypes.float8_e5m2), TypeError, r"float8_e5m2.*view\('uint8'\)"),
+        (lambda: (FloatOrInt * 2)(), TypeError, "holds records of 4 bytes"),
         (lambda: np.ma.array(BASE, mask=BASE > 1), TypeError, "masked array"),
         (lambda: np.zeros(2, "f4,u1")["f0"], ValueError, "stride that is not a whole number of elements"),
         (lambda: tampered(BASE, 40, 2), ValueError, "CPU"),
