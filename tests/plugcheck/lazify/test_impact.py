@@ -36,6 +36,14 @@ def test_an_entry_that_failed_before_is_not_blamed(project):
     assert project.report()["findings"] == []
 
 
+@pytest.mark.parametrize("code", ["def (", "g = 1"])
+def test_a_package_that_fails_already_is_not_rewritten(project, code):
+    project.write("from .a import f\n", a=code)
+    assert project.python("import p").returncode == 1
+    report = project.report("--write", status=1)
+    assert "fails already" in report["findings"][0]["message"] and not report["written"]
+
+
 REGISTRY = """
     import copyreg
     TABLE = {}

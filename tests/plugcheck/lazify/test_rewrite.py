@@ -205,11 +205,15 @@ def test_a_package_under_a_namespace_folder(project):
         (["--keep", "p.absent"], "matches no top-level import"),
         (["p/a.py"], "is not an __init__.py"),
         (["p/absent/__init__.py"], "No such file"),
+        (["."], "has no __init__.py"),
+        (["copy/p"], "are both package 'p'"),
         (["p/broken"], "p/broken/__init__.py:2: "),
     ],
 )
 def test_a_refusal_changes_no_file(project, args, words):
     project.write(BEFORE, broken__="x = 1\nfrom import\n", **MODULES)
+    (project.root / "copy/p").mkdir(parents=True)
+    (project.root / "copy/p/__init__.py").touch()
     result = project.lazify(*args, "--write", "--force")
     assert result.returncode == 2 and words in result.stderr
     assert project.init() == BEFORE.encode()

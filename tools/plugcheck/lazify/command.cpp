@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/files.hpp"
@@ -43,6 +44,8 @@ python::Placement UnderNamespace(const python::Placement& place, const Tree& tre
 python::Placement Locate(const std::string& given) {
   std::error_code error;
   const fs::path file = fs::is_directory(given, error) ? fs::path(given) / "__init__.py" : fs::path(given);
+  if (file != given && !fs::exists(file, error))
+    throw Failure(given + " has no __init__.py; name the package itself, such as src/mylib");
   const Tree tree = Tree::Parse(ReadFile(file, python::kMaxSourceBytes));
   if (file.filename() != "__init__.py")
     throw Failure(given + " is not an __init__.py; in other modules, use lazyplug.lazy_import");
@@ -72,10 +75,18 @@ class LazifyCommand : public Command {
   int Run() override {
     PlanOptions wanted{.packages = {}, .keep = keep_};
     std::set<std::string> tops;
+    std::map<std::string, fs::path> folders;  // of each top-level package
     for (const std::string& path : paths_) {
       const python::Placement place = Locate(path);
       wanted.packages.insert(place.name);
-      tops.insert((fs::path(place.root) / python::TopOf(place.name)).lexically_normal());
+      const std::string top(python::TopOf(place.name));
+      const fs::path folder = (fs::path(place.root) / top).lexically_normal();
+      const auto [first, is_new] = folders.try_emplace(top, folder);
+      if (is_new) tops.insert(folder);
+      if (std::error_code error; !fs::equivalent(first->second, folder, error)) {
+        throw Failure(first->second.string() + " and " + folder.string() + " are both package " +
+                      Quoted(top) + "; rewrite them in separate runs");
+      }
     }
     const Config& config = reporter_.Configure(paths_.front());
     python::PackageOptions options = settings_.ForPackage(config);

@@ -57,6 +57,7 @@ class ImpactFinder {
       const Loads new_loads = LoadsOf(recorder_after_, rewrite.module().name);
       impact_.savings.push_back(Measure(rewrite, old_loads, new_loads, heavy));
       if (rewrite.edits.empty()) continue;
+      CheckItImports(rewrite.module());
       CheckOwnCode(rewrite, old_loads, new_loads);
       CheckDottedAccess(rewrite, old_loads, new_loads);
       for (const auto& [name, import] : old_loads) {
@@ -153,6 +154,19 @@ class ImpactFinder {
         files.push_back(module->path);
     }
     return files;
+  }
+
+  // Otherwise there is nothing to compare with, and laziness would only put the failure off.
+  void CheckItImports(const Module& module) {
+    const Outcome outcome = before_.Run(module.name);
+    if (outcome.verdict != Verdict::kRaises) return;
+    impact_.findings.push_back({
+        .rule = "lazy-breakage",
+        .message = Quoted("import " + module.name) +
+                   " fails already, so the rewrite cannot be checked: " + outcome.problems.back().message,
+        .location = outcome.problems.back().location,
+        .help = "fix that first; 'plugcheck imports' has the details",
+    });
   }
 
   // Ways in which the rest of the file depends on its imports having run, without naming what they bind.

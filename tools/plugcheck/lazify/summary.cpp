@@ -35,8 +35,11 @@ std::string Describe(const Rewrite& rewrite, const Saving& saving) {
   const std::string import = Quoted("import " + rewrite.module().name);
   std::vector<std::string> lines;
   if (!rewrite.edits.empty()) {
-    lines.push_back(import + " loads " + Count(saving.modules_after, "module") +
-                    " of the package, down from " + std::to_string(saving.modules_before));
+    lines.push_back(import + " loads " + Count(saving.modules_after, "module") + " of the package, " +
+                    (saving.modules_after == saving.modules_before
+                         ? "as before"
+                         : (saving.modules_after < saving.modules_before ? "down from " : "up from ") +
+                               std::to_string(saving.modules_before)));
   }
   for (const EagerImport& eager : EagerImports(rewrite.plan))
     lines.push_back(eager.module + " stays eager (line " + std::to_string(eager.line) + "): " + eager.reason);
