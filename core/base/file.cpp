@@ -8,6 +8,11 @@
 #include "base/text.hpp"
 
 namespace lazyplug::base {
+namespace {
+
+constexpr int kOpenFlags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
+
+}  // namespace
 
 Stamp Stamp::Of(const struct stat& status) {
   auto nanoseconds = [](const timespec& time) {
@@ -19,7 +24,7 @@ Stamp Stamp::Of(const struct stat& status) {
 
 File::File(int directory, const char* path) {
   do {
-    descriptor_ = openat(directory, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    descriptor_ = openat(directory, path, kOpenFlags);
   } while (descriptor_ < 0 && errno == EINTR);
   if (descriptor_ < 0 || fstat(descriptor_, &status_) != 0) error_ = errno;
   if (descriptor_ >= 0 && !S_ISREG(status_.st_mode)) close(std::exchange(descriptor_, -1));
@@ -50,6 +55,15 @@ bool File::ReadAt(uint64_t offset, void* into, size_t size) const {
     size -= static_cast<size_t>(count);
   }
   return true;
+}
+
+std::string_view ReadShortFile(int directory, const char* path, std::span<char> buffer) {
+  const int descriptor = openat(directory, path, kOpenFlags);
+  if (descriptor < 0) return {};
+  const auto count =
+      static_cast<size_t>(pread(descriptor, buffer.data(), buffer.size(), 0));  // fails on a FIFO
+  close(descriptor);
+  return {buffer.data(), count < buffer.size() ? count : 0};
 }
 
 }  // namespace lazyplug::base

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace lazyplug::base {
@@ -47,5 +49,9 @@ class File {
   int error_ = 0;
   struct stat status_{};
 };
+
+// The content of a file that is shorter than `buffer`, for one system call less than File takes.
+// Empty if it is anything else, or cannot be read.
+std::string_view ReadShortFile(int directory, const char* path, std::span<char> buffer);
 
 }  // namespace lazyplug::base

@@ -1,6 +1,7 @@
 // A source that has seen each of its files.
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <deque>
 
 #include "base/text.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 class ListedSource final : public Source {
  public:
-  void Add(Entry entry) {
+  void Add(Entry&& entry) {
     if (!entry.is_manifest) return;
     Item& item = items_.emplace_back();
     item.name = item.entry.Get([&] { return std::move(entry); }).name();
@@ -92,17 +93,24 @@ class ListedSource final : public Source {
       item.record = record;
     };
 
-    // In a copied directory no stamp matches, and a stat before each open would be wasted.
-    struct stat status{};
-    if (known && stamps_match_ && fstatat(directory, file, &status, 0) == 0 &&
-        record.HasStamp(base::Stamp::Of(status))) {
-      return add_record();
+    // In a copied directory no stamp matches, so after a miss only every so often is one tried.
+    constexpr size_t kStampRetry = 32;
+    if (known && misses_ % kStampRetry == 0) {
+      struct stat status{};
+      if (fstatat(directory, file, &status, 0) == 0 && record.HasStamp(base::Stamp::Of(status)))
+        return add_record();
     }
-    const base::File opened(directory, file);
-    const ManifestText content(opened);
-    if (known) stamps_match_ = record.HasStamp(base::Stamp::Of(opened.status()));
+    if (known) ++misses_;
+
+    std::array<char, 8192> buffer;
+    const std::string_view text = base::ReadShortFile(directory, file, buffer);
+    if (!text.empty() && known && HashBytes(text) == record.content_hash()) return add_record();
+    std::string path = base::Cat(directory_, "/", file);
+    if (!text.empty()) return Add({manifest::ReadManifest(text, Listing::Stem(file), std::move(path))});
+
+    const ManifestText content{base::File(directory, file)};
     if (known && !content.refusal && HashBytes(content.text) == record.content_hash()) return add_record();
-    Add(ParseEntry(content, base::Cat(directory_, "/", file)));
+    Add(ParseEntry(content, std::move(path)));
   }
 
   // A damaged part of the index is as good as absent.
@@ -115,7 +123,7 @@ class ListedSource final : public Source {
 
   std::string directory_;
   std::optional<KeyedFile> index_;
-  bool stamps_match_ = true;
+  size_t misses_ = 0;
   std::deque<Item> items_;
   Memo<ByName> by_name_;
   Memo<ByInterface> by_interface_;

@@ -93,21 +93,16 @@ std::vector<std::string_view> KnownCpuFlags() {
   return names;
 }
 
-bool HasCpuFlag(std::string_view flag) {
-  if (std::ranges::count(base::SplitVariable("LAZYPLUG_CPU_DISABLE", ", "), flag) > 0) return false;
-  return std::ranges::any_of(kCpuFlags, [&](const CpuFlag& known) {
-    return known.name == flag && known.supported != nullptr && known.supported();
-  });
-}
-
-bool IsForeignCpuFlag(std::string_view flag) {
-  auto native = [&](const CpuFlag& known) { return known.name == flag && known.supported != nullptr; };
-  return std::ranges::count(kCpuFlags, flag, &CpuFlag::name) > 0 && std::ranges::none_of(kCpuFlags, native);
-}
-
 const Manifest::Variant* ChooseVariant(const Manifest& manifest) {
+  if (manifest.variants.empty()) return nullptr;
+  const std::vector<std::string> hidden = base::SplitVariable("LAZYPLUG_CPU_DISABLE", ", ");
+  auto supported = [&](const std::string& flag) {
+    return std::ranges::count(hidden, flag) == 0 && std::ranges::any_of(kCpuFlags, [&](const CpuFlag& known) {
+             return known.name == flag && known.supported != nullptr && known.supported();
+           });
+  };
   for (const Manifest::Variant& variant : manifest.variants) {
-    if (std::ranges::all_of(variant.cpu, HasCpuFlag)) return &variant;
+    if (std::ranges::all_of(variant.cpu, supported)) return &variant;
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/text.hpp"
 #include "manifest/names.hpp"
@@ -243,6 +244,38 @@ std::optional<Signature> ParseSignature(std::string_view text, Names names, Sign
   if (parser.Parse(signature)) return signature;
   if (error != nullptr) *error = std::move(parser.error());
   return std::nullopt;
+}
+
+bool SpellsSameTypes(std::string_view signature, std::string_view bare) {
+  auto skip_to = [&](std::string_view ends) {
+    signature.remove_prefix(std::min(signature.find_first_of(ends), signature.size()));
+  };
+  char previous = 0;
+  for (bool in_parameters = true; !signature.empty();) {
+    const char c = signature[0];
+    const bool opens_dtypes = std::exchange(previous, c) == 'r' && c == '[';  // "tensor[", not "list["
+    signature.remove_prefix(1);
+    if (c == '=') {
+      skip_to(",)'\"[");
+      if (signature.starts_with('[')) return false;
+      if (signature.starts_with('"') || signature.starts_with('\'')) {
+        const size_t end = signature.find(signature[0], 1);
+        if (signature.find('\\') < end) return false;
+        signature.remove_prefix(end + 1);
+      }
+    } else if (opens_dtypes) {
+      signature.remove_prefix(signature.find(']') + 1);
+    } else if (c != ' ') {
+      while (bare.starts_with(' ')) bare.remove_prefix(1);
+      if (!bare.starts_with(c)) return false;
+      bare.remove_prefix(1);
+      in_parameters = in_parameters && c != ')';
+      if (in_parameters && (c == '(' || c == ',') && !signature.starts_with(')')) {
+        signature.remove_prefix(signature.find(':') + 1);
+      }
+    }
+  }
+  return bare.empty();
 }
 
 }  // namespace lazyplug::manifest

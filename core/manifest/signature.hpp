@@ -24,4 +24,8 @@ enum class Names : uint8_t { kRequired, kOptional };
 
 std::optional<Signature> ParseSignature(std::string_view text, Names names, SignatureError* error = nullptr);
 
+// Whether `bare` is the well-formed `signature` without its names, defaults and dtypes. It may say no when in
+// doubt. It is for the load path, where parsing both would take a third as long as dlopen.
+bool SpellsSameTypes(std::string_view signature, std::string_view bare);
+
 }  // namespace lazyplug::manifest

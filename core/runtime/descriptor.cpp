@@ -57,7 +57,7 @@ std::optional<base::Fault> CompareFunctions(const lazyplug_plugin& plugin, const
       return Mismatch(
           base::Cat("its manifest has the function '", function.name, "', and its library does not"));
     }
-    if (function.signature == exported->signature) continue;
+    if (manifest::SpellsSameTypes(function.signature, exported->signature)) continue;
     const std::optional<Signature> declared = manifest::ParseSignature(function.signature, Names::kRequired);
     if (!declared) continue;  // disabled, by a type of a later version
     const std::optional<Signature> actual = manifest::ParseSignature(exported->signature, Names::kOptional);

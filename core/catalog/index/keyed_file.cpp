@@ -1,5 +1,8 @@
 #include "catalog/index/keyed_file.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstring>
 #include <vector>
@@ -21,6 +24,13 @@ T LoadFrom(std::string_view bytes) {
   T object;
   std::memcpy(&object, bytes.data(), sizeof object);
   return object;
+}
+
+// One call is far cheaper than a fault for each page. Kernels before 5.14 refuse it, which does no harm.
+void Prefault(char* memory, size_t size) {
+  constexpr int kPopulateWrite = 23;
+  const size_t into_page = reinterpret_cast<uintptr_t>(memory) % static_cast<size_t>(getpagesize());
+  madvise(memory - into_page, size + into_page, kPopulateWrite);
 }
 
 }  // namespace
@@ -68,6 +78,7 @@ std::optional<KeyedFile> KeyedFile::Open(base::File file, uint64_t edition, bool
     keyed.file_.emplace(std::move(file));
   } else {
     keyed.whole_ = std::make_unique_for_overwrite<char[]>(header.size);
+    Prefault(keyed.whole_.get(), header.size);
     if (!file.ReadAt(0, keyed.whole_.get(), header.size)) return std::nullopt;
   }
   return keyed;

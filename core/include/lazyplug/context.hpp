@@ -59,8 +59,8 @@ class Context {
     const lazyplug_status status = host().config(raw_, key, &result);
     if (status == LAZYPLUG_OK && !Matches<T>(result)) {
       lazyplug_release(&result);
-      detail::Throw({ErrorCode::kWrongType,
-                     "the setting '" + std::string(key) + "' is not of type " + detail::Convert<T>::Name()});
+      detail::Throw({ErrorCode::kWrongType, "the setting '" + std::string(key) + "' is not of type " +
+                                                detail::Convert<T>::kName.chars});
     }
     return detail::TakeResult<T>(status, result).value();
   }
@@ -150,9 +150,8 @@ class Import<R(Args...)> {
     auto call = [this](const lazyplug_value* packed, lazyplug_value* result) {
       const lazyplug_import* bound = bound_.load(std::memory_order_acquire);
       if (bound == nullptr) {
-        const std::string signature = detail::SignatureOf<R, Args...>();
-        const lazyplug_status status =
-            context_->host->bind(context_, name_.c_str(), signature.c_str(), &bound, result);
+        const lazyplug_status status = context_->host->bind(
+            context_, name_.c_str(), detail::kSignature<R, Args...>.chars, &bound, result);
         if (status != LAZYPLUG_OK) return status;
         bound_.store(bound, std::memory_order_release);
       }

@@ -10,7 +10,6 @@
 #include <lazyplug/value.hpp>
 #include <memory>
 #include <span>
-#include <string>
 #include <utility>
 
 namespace lazyplug {
@@ -38,7 +37,7 @@ class Function<R(Args...)> {
  private:
   friend class Registry;
   explicit Function(std::shared_ptr<const lazyplug_import> bound) : bound_(std::move(bound)) {}
-  static std::string Expected() { return detail::SignatureOf<R, Args...>(); }
+  static constexpr const char* kExpected = detail::kSignature<R, Args...>.chars;
 
   std::shared_ptr<const lazyplug_import> bound_;
 };

@@ -6,11 +6,9 @@
 
 #include <lazyplug/plugin.h>
 
-#include <forward_list>
 #include <lazyplug/context.hpp>
 #include <lazyplug/detail/export.hpp>
 #include <lazyplug/interface.hpp>
-#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -37,9 +35,7 @@ class PluginBuilder {
   template <auto Function>
   void Export(const char* name) {
     using Traits = decltype(detail::DescribeFunction(Function));
-    signatures_.push_front(Traits::Signature());
-    functions_.push_back(
-        {sizeof(lazyplug_function), name, signatures_.front().c_str(), &Traits::template Call<Function>});
+    functions_.push_back({sizeof(lazyplug_function), name, Traits::kTypes, &Traits::template Call<Function>});
     descriptor_.functions = functions_.data();
     descriptor_.function_count = functions_.size();
   }
@@ -76,7 +72,6 @@ class PluginBuilder {
 
  private:
   lazyplug_plugin descriptor_;
-  std::forward_list<std::string> signatures_;
   std::vector<lazyplug_function> functions_;
   std::vector<lazyplug_interface> interfaces_;
 };

@@ -78,7 +78,7 @@ class Registry {
   // defaults may be left out; keyword-only ones are passed in order.
   template <class Signature>
   Result<lazyplug::Function<Signature>> Function(std::string_view name) const {
-    auto bound = Bind(name, lazyplug::Function<Signature>::Expected());
+    auto bound = Bind(name, lazyplug::Function<Signature>::kExpected);
     if (!bound) return bound.error();
     return lazyplug::Function<Signature>(*std::move(bound));
   }

@@ -79,5 +79,21 @@ TEST(Signature, ALibraryMayLeaveDetailsOutButNotContradictThem) {
   }
 }
 
+TEST(Signature, TheQuickComparisonSeesThroughNamesDefaultsAndDtypes) {
+  const char* declared =
+      "(x: tensor[int8|bool], s: str = ',):', *, o: list[mut tensor] | None = None) -> (int, str)";
+  EXPECT_TRUE(SpellsSameTypes(declared, "(tensor, str, list[mut tensor] | None) -> (int, str)"));
+  EXPECT_TRUE(SpellsSameTypes("() -> None", "() -> None"));
+  for (const char* exported :
+       {"", "(tensor, str) -> (int, str)", "(tensor, str, list[tensor] | None) -> (int, str)",
+        "(tensor[uint8], str, list[mut tensor] | None) -> (int, str)",
+        "(tensor, str, list[mut tensor]) -> (int, str)",
+        "(tensor, str, list[mut tensor] | None) -> (int, str) | None"}) {
+    EXPECT_FALSE(SpellsSameTypes(declared, exported)) << exported;
+  }
+  EXPECT_FALSE(SpellsSameTypes(R"((s: str = '\', n: int = 1') -> None)", "(str, int) -> None"));
+  EXPECT_FALSE(SpellsSameTypes("(l: list[int] = [1, 2], n: int = 1) -> None", "(list[int]) -> None"));
+}
+
 }  // namespace
 }  // namespace lazyplug::manifest

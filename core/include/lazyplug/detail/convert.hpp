@@ -1,5 +1,5 @@
 // Not public. Convert<T> maps a C++ type to a type of the signature language:
-//   Name()       its spelling
+//   kName        its spelling
 //   Holds(kind)  whether a value of that kind is a T
 //   Get(value)   a T from a checked value, with references of its own; views borrow
 //   Borrow(t)    an argument that lives as long as `t`, to be passed to Unborrow afterwards
@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <lazyplug/detail/owner.hpp>
+#include <lazyplug/detail/text.hpp>
 #include <lazyplug/result.hpp>
 #include <lazyplug/tensor.hpp>
 #include <lazyplug/value.hpp>
@@ -28,10 +29,8 @@ template <class T>
 using ConvertOf = Convert<std::remove_cvref_t<T>>;
 
 template <class... Ts>
-std::string JoinNames(const char* separator) {
-  std::string text;
-  ((text += text.empty() ? "" : separator, text += ConvertOf<Ts>::Name()), ...);
-  return text;
+constexpr auto JoinNames(const auto& separator) {
+  return Joined(Text(separator), ConvertOf<Ts>::kName...);
 }
 
 template <uint32_t Kind>
@@ -42,12 +41,12 @@ struct OfKind {
 
 template <>
 struct Convert<void> {
-  static std::string Name() { return "None"; }
+  static constexpr auto kName = Text("None");
 };
 
 template <>
 struct Convert<bool> : OfKind<LAZYPLUG_BOOL> {
-  static std::string Name() { return "bool"; }
+  static constexpr auto kName = Text("bool");
   static bool Get(const lazyplug_value& value) { return value.as.integer != 0; }
   static lazyplug_value Borrow(bool flag) { return {LAZYPLUG_BOOL, 0, {.integer = flag}, 0, nullptr}; }
   static lazyplug_value Own(bool flag) { return Borrow(flag); }
@@ -64,7 +63,7 @@ struct Convert<T> : OfKind<LAZYPLUG_INT> {
     }
     return static_cast<To>(number);
   }
-  static std::string Name() { return "int"; }
+  static constexpr auto kName = Text("int");
   static T Get(const lazyplug_value& value) { return Narrow<T>(value.as.integer); }
   static lazyplug_value Borrow(T number) {
     return {LAZYPLUG_INT, 0, {.integer = Narrow<int64_t>(number)}, 0, nullptr};
@@ -74,7 +73,7 @@ struct Convert<T> : OfKind<LAZYPLUG_INT> {
 
 template <std::floating_point T>
 struct Convert<T> : OfKind<LAZYPLUG_FLOAT> {
-  static std::string Name() { return "float"; }
+  static constexpr auto kName = Text("float");
   static T Get(const lazyplug_value& value) { return static_cast<T>(value.as.real); }
   static lazyplug_value Borrow(T number) { return {LAZYPLUG_FLOAT, 0, {.real = number}, 0, nullptr}; }
   static lazyplug_value Own(T number) { return Borrow(number); }
@@ -82,7 +81,13 @@ struct Convert<T> : OfKind<LAZYPLUG_FLOAT> {
 
 template <class T, uint32_t Kind>
 struct ConvertBytes : OfKind<Kind> {
-  static std::string Name() { return Kind == LAZYPLUG_STR ? "str" : "bytes"; }
+  static constexpr auto kName = [] {
+    if constexpr (Kind == LAZYPLUG_STR) {
+      return Text("str");
+    } else {
+      return Text("bytes");
+    }
+  }();
   static T Get(const lazyplug_value& value) {
     const auto* first = reinterpret_cast<const typename T::value_type*>(value.as.bytes);
     return T(first, first + value.size);
@@ -105,7 +110,7 @@ struct Convert<std::span<const std::byte>> : ConvertBytes<std::span<const std::b
 
 template <>
 struct Convert<Tensor> : OfKind<LAZYPLUG_TENSOR> {
-  static std::string Name() { return "tensor"; }
+  static constexpr auto kName = Text("tensor");
   static Tensor Get(const lazyplug_value& value) {
     Tensor tensor;
     tensor.value_ = Value::Adopt(lazyplug_retain(value));
@@ -116,12 +121,12 @@ struct Convert<Tensor> : OfKind<LAZYPLUG_TENSOR> {
 };
 template <>
 struct Convert<MutableTensor> : Convert<Tensor> {
-  static std::string Name() { return "mut tensor"; }
+  static constexpr auto kName = Text("mut tensor");
 };
 
 template <>
 struct Convert<Handle> : OfKind<LAZYPLUG_HANDLE> {
-  static std::string Name() { return "handle"; }
+  static constexpr auto kName = Text("handle");
   static Handle Get(const lazyplug_value& value) {
     Handle handle;
     handle.value_ = Value::Adopt(lazyplug_retain(value));
@@ -133,7 +138,7 @@ struct Convert<Handle> : OfKind<LAZYPLUG_HANDLE> {
 
 template <class T>
 struct Convert<std::vector<T>> : OfKind<LAZYPLUG_LIST> {
-  static std::string Name() { return "list[" + Convert<T>::Name() + "]"; }
+  static constexpr auto kName = Text("list[") + Convert<T>::kName + Text("]");
   static std::vector<T> Get(const lazyplug_value& value) {
     std::vector<T> list;
     list.reserve(value.size);
@@ -152,7 +157,7 @@ struct Convert<std::vector<T>> : OfKind<LAZYPLUG_LIST> {
 
 template <class T>
 struct Convert<std::optional<T>> {
-  static std::string Name() { return Convert<T>::Name() + " | None"; }
+  static constexpr auto kName = Convert<T>::kName + Text(" | None");
   static bool Holds(uint32_t kind) { return kind == LAZYPLUG_NONE || Convert<T>::Holds(kind); }
   static std::optional<T> Get(const lazyplug_value& value) {
     if (value.kind == LAZYPLUG_NONE) return std::nullopt;
@@ -170,7 +175,13 @@ struct Convert<std::optional<T>> {
 template <class... Ts>
 struct Convert<std::variant<Ts...>> {
   using Variant = std::variant<Ts...>;
-  static std::string Name() { return JoinNames<Ts...>(" | "); }
+  static constexpr auto kName = [] {
+    if constexpr (std::is_same_v<Variant, Scalar>) {
+      return Text("scalar");
+    } else {
+      return JoinNames<Ts...>(" | ");
+    }
+  }();
   static bool Holds(uint32_t kind) { return (Convert<Ts>::Holds(kind) || ...); }
   template <size_t Index = 0>
   static Variant Get(const lazyplug_value& value) {
@@ -194,7 +205,7 @@ struct Convert<std::variant<Ts...>> {
 // Tuples are results only.
 template <class... Ts>
 struct Convert<std::tuple<Ts...>> {
-  static std::string Name() { return "(" + JoinNames<Ts...>(", ") + ")"; }
+  static constexpr auto kName = Text("(") + JoinNames<Ts...>(", ") + Text(")");
   static std::tuple<Ts...> Get(const lazyplug_value& value) {
     return [&]<size_t... Index>(std::index_sequence<Index...>) {
       return std::tuple<Ts...>{Convert<Ts>::Get(value.as.items[Index])...};
@@ -209,8 +220,6 @@ struct Convert<std::tuple<Ts...>> {
 };
 
 template <class R, class... Args>
-std::string SignatureOf() {
-  return "(" + JoinNames<Args...>(", ") + ") -> " + ConvertOf<R>::Name();
-}
+inline constexpr auto kSignature = Text("(") + JoinNames<Args...>(", ") + Text(") -> ") + ConvertOf<R>::kName;
 
 }  // namespace lazyplug::detail

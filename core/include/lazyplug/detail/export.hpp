@@ -47,7 +47,7 @@ struct Unwrap<Result<T>> {
 template <class Self, bool TakesContext, class R, class... Args>
 struct Exported {
   using Returned = typename Unwrap<R>::Type;
-  static std::string Signature() { return SignatureOf<Returned, Args...>(); }
+  static constexpr const char* kTypes = kSignature<Returned, Args...>.chars;
 
   template <auto Function>
   static lazyplug_status Call(const lazyplug_context* raw, const lazyplug_value* args,
