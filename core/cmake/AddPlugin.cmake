@@ -4,7 +4,7 @@
 # Builds the manifest's library and each of its [[variants]] for this architecture, exporting the entry point
 # alone, and stages them with the manifest in OUTPUT_DIRECTORY (default: plugins/ in the project's build tree).
 # With DESTINATION they are installed there. The variants take on the sources, definitions, options, include
-# directories and libraries of <target>, also those added later.
+# directories, libraries, run paths, standards and dependencies of <target>, also those added later.
 #
 # With STATIC, <target> is instead a static library of the portable code. Link it, include
 # <lazyplug/builtin/NAME.hpp>, and put lazyplug::builtin::NAME_plugin in Options::builtin.
@@ -59,8 +59,25 @@ function(lazyplug_add_plugin target)
       set_property(TARGET ${variant} PROPERTY ${property} "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},${property}>>")
     endforeach()
     target_compile_options(${variant} PRIVATE ${options})
-    add_dependencies(${target} ${variant})
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _lazyplug_finish_variant ${target} ${variant})")
   endforeach()
+endfunction()
+
+# At the end of the directory, for the properties that take no generator expressions.
+function(_lazyplug_finish_variant target variant)
+  foreach(property BUILD_RPATH BUILD_RPATH_USE_ORIGIN BUILD_WITH_INSTALL_RPATH C_EXTENSIONS C_STANDARD CXX_EXTENSIONS
+                   CXX_STANDARD INSTALL_RPATH INSTALL_RPATH_USE_LINK_PATH INTERPROCEDURAL_OPTIMIZATION)
+    get_target_property(value ${target} ${property})
+    if(NOT value STREQUAL "value-NOTFOUND")
+      set_property(TARGET ${variant} PROPERTY ${property} "${value}")
+    endif()
+  endforeach()
+  get_target_property(prerequisites ${target} MANUALLY_ADDED_DEPENDENCIES)
+  list(FILTER prerequisites EXCLUDE REGEX "^${target}_variant[0-9]+$")
+  if(prerequisites)
+    add_dependencies(${variant} ${prerequisites})
+  endif()
+  add_dependencies(${target} ${variant})
 endfunction()
 
 # Reads `stage`, `component` and `arg_DESTINATION` from its caller.

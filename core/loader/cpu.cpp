@@ -93,6 +93,11 @@ std::vector<std::string_view> KnownCpuFlags() {
   return names;
 }
 
+bool IsForeignCpuFlag(std::string_view flag) {
+  auto native = [&](const CpuFlag& known) { return known.name == flag && known.supported != nullptr; };
+  return std::ranges::count(kCpuFlags, flag, &CpuFlag::name) > 0 && std::ranges::none_of(kCpuFlags, native);
+}
+
 const Manifest::Variant* ChooseVariant(const Manifest& manifest) {
   if (manifest.variants.empty()) return nullptr;
   const std::vector<std::string> hidden = base::SplitVariable("LAZYPLUG_CPU_DISABLE", ", ");

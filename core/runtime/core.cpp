@@ -22,7 +22,7 @@ std::optional<std::vector<std::string>> OnlyWithHost(const Options& options) {
 }  // namespace
 
 Slot::Slot(Core& owner, const catalog::Entry& plugin)
-    : lazyplug_context{sizeof(lazyplug_context), &kHostServices, nullptr},
+    : lazyplug_context{sizeof(lazyplug_context), &kHostServices, nullptr, nullptr},
       core(owner),
       entry(plugin),
       phase(plugin.is_host ? PluginState::kLoaded : PluginState::kUnloaded) {}
@@ -90,10 +90,7 @@ Pool& Core::pool() {
   return pool_.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
 }
 
-Lease::Lease(std::unique_ptr<Core> core) : core_(std::move(core)) {
-  const Lock lock = Process::Acquire();
-  Process::Get().Add(*core_);
-}
+Lease::Lease(std::unique_ptr<Core> core) : core_(std::move(core)) { Process::Get().Add(*core_); }
 
 Lease::~Lease() {
   if (!Close(*core_, /*calls_may_run=*/false)) {

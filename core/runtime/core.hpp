@@ -77,7 +77,9 @@ struct Slot : lazyplug_context {
   // Unloaded, loading, loaded, failed or stopped. Changed under the lock; "loaded" publishes `descriptor`.
   std::atomic<PluginState> phase;
   const lazyplug_plugin* descriptor = nullptr;
+  std::string directory_text;  // behind the context's `directory`
 
+  uint64_t generation = 0;                             // locked; that of the process when it loaded
   std::optional<base::Fault> failure;                  // locked
   std::optional<size_t> last_load;                     // locked; in Core::loads
   std::vector<std::string> chain;                      // locked; the plugins that led to its load

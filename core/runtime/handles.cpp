@@ -6,20 +6,20 @@
 
 namespace lazyplug::runtime {
 
+// The object lives while `count` is positive; the shell also while the host has it.
 struct HandleShell : lazyplug_handle, lazyplug_owner {
   const Core* core = nullptr;
   Slot* maker = nullptr;
-  std::atomic<size_t> count{1};
-  bool alive = true;                        // locked
-  std::list<HandleShell*>::iterator place;  // locked; in the maker's list, while alive
+  std::atomic<size_t> count{1};  // plugins' references, and one for all of the host's
+  // The rest is locked.
+  size_t host_holders = 0;
+  bool host_counts = false;
+  bool listed = true;  // by its maker: neither destroyed nor abandoned
+  bool finished = false;
+  std::list<HandleShell*>::iterator place;
 };
 
 namespace {
-
-struct HostsHandle {
-  std::shared_ptr<Lease> lease;  // released last
-  Value handle;
-};
 
 HandleShell& ShellOf(const lazyplug_value& handle) {
   return const_cast<HandleShell&>(static_cast<const HandleShell&>(*handle.as.handle));
@@ -34,16 +34,38 @@ void RunDestructor(const Slot& maker, const lazyplug_handle& handle) noexcept {
   }
 }
 
-// Once the lock is released, the shell may be gone.
-void DestroyObject(Lock& lock, HandleShell& shell) {
-  Slot& maker = *shell.maker;
-  const lazyplug_handle handle = shell;
-  shell.alive = false;
-  maker.handles.erase(shell.place);
-  const Activity activity(maker.core);
-  const Unlocked unlocked(lock);
-  RunDestructor(maker, handle);
+// After the last reference to the object.
+void Finish(Lock& lock, HandleShell& shell) {
+  if (std::exchange(shell.listed, false)) {
+    shell.maker->handles.erase(shell.place);
+    const Activity activity(*shell.core);
+    const Unlocked unlocked(lock);
+    RunDestructor(*shell.maker, shell);
+  }
+  shell.finished = true;
+  if (shell.host_holders == 0) delete &shell;
 }
+
+class HostsHandle {
+ public:
+  HostsHandle(HandleShell& shell, std::shared_ptr<Lease> lease) : shell_(shell), lease_(std::move(lease)) {
+    const Lock lock = Process::Acquire();
+    ++shell.host_holders;
+    if (!std::exchange(shell.host_counts, true)) ++shell.count;
+  }
+  HostsHandle(const HostsHandle&) = delete;
+  ~HostsHandle() {
+    if (Process::Get().exiting()) return;
+    Lock lock = Process::Acquire();
+    if (--shell_.host_holders > 0) return;
+    if (shell_.finished || (std::exchange(shell_.host_counts, false) && --shell_.count == 0))
+      Finish(lock, shell_);
+  }
+
+ private:
+  HandleShell& shell_;
+  std::shared_ptr<Lease> lease_;
+};
 
 void RetainShell(lazyplug_owner* owner) noexcept {
   static_cast<HandleShell*>(owner)->count.fetch_add(1, std::memory_order_relaxed);
@@ -53,8 +75,7 @@ void ReleaseShell(lazyplug_owner* owner) noexcept {
   auto* shell = static_cast<HandleShell*>(owner);
   if (shell->count.fetch_sub(1, std::memory_order_acq_rel) != 1 || Process::Get().exiting()) return;
   Lock lock = Process::Acquire();
-  if (shell->alive) DestroyObject(lock, *shell);
-  delete shell;
+  Finish(lock, *shell);
 }
 
 }  // namespace
@@ -82,18 +103,23 @@ Value HoldAsPlugin(const lazyplug_value& handle) {
 }
 
 Value HoldAsHost(const lazyplug_value& handle, const Core& core) {
-  auto* owner = new detail::Owned<HostsHandle>(HostsHandle{core.lease.lock(), HoldAsPlugin(handle)});
+  auto* owner = new detail::Owned<HostsHandle>(ShellOf(handle), core.lease.lock());
   return Value::Adopt({LAZYPLUG_HANDLE, 0, handle.as, 0, owner});
 }
 
-void DestroyHandles(Lock& lock, Slot& maker) {
-  // The newest first: it may refer to older ones.
-  while (!maker.handles.empty()) DestroyObject(lock, *maker.handles.back());
+void EndHostsHandles(Lock& lock, Slot& maker) {
+  std::vector<HandleShell*> taken;
+  for (HandleShell* shell : maker.handles) {
+    if (std::exchange(shell->host_counts, false)) taken.push_back(shell);
+  }
+  for (HandleShell* shell : taken) {
+    if (--shell->count == 0) Finish(lock, *shell);
+  }
   Process::Get().WaitForOthers(lock, maker.core, /*calls=*/false);
 }
 
 void AbandonHandles(Slot& maker) {
-  for (HandleShell* shell : maker.handles) shell->alive = false;
+  for (HandleShell* shell : maker.handles) shell->listed = false;
   maker.handles.clear();
 }
 

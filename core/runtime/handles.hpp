@@ -21,7 +21,9 @@ Value HoldAsPlugin(const lazyplug_value& handle);
 Value HoldAsHost(const lazyplug_value& handle, const Core& core);
 
 // With the lock. Both leave the handles safe to release.
-void DestroyHandles(Lock& lock, Slot& maker);
+// Before the maker's shutdown: the host's references stop keeping the objects alive.
+void EndHostsHandles(Lock& lock, Slot& maker);
+// After it: what is left will never be destroyed, because a destructor may need the state.
 void AbandonHandles(Slot& maker);
 
 }  // namespace lazyplug::runtime

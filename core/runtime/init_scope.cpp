@@ -26,7 +26,10 @@ bool Requires(const Slot& plugin, const Slot& target) {
 
 std::optional<Error> InitScope::Check(const Slot& target, std::string_view reason) {
   const InitScope* scope = this_thread.init;
-  while (scope != nullptr && &scope->slot_.core != &target.core) scope = scope->outer_;
+  auto applies = [&](const Slot& slot) {
+    return &slot.core == &target.core && slot.phase == PluginState::kLoading;
+  };
+  while (scope != nullptr && !applies(scope->slot_)) scope = scope->outer_;
   if (scope == nullptr || Requires(scope->slot_, target)) return std::nullopt;
   const std::string& name = scope->slot_.name();
   return Describe(base::Cat("cannot reach plugin '", target.name(), "'"),

@@ -49,6 +49,8 @@ std::optional<base::Fault> Map(Slot& slot, LoadRecord& record) {
   loader::EntryPoint entry_point = entry.builtin;
   if (entry_point == nullptr) {
     if (std::optional<base::Fault> stale = catalog::CheckFresh(entry)) return stale;
+    slot.directory_text = entry.manifest.file.substr(0, entry.manifest.file.rfind('/'));
+    slot.directory = slot.directory_text.c_str();
     const Manifest::Variant* variant = loader::ChooseVariant(entry.manifest);
     record.library =
         catalog::LibraryPath(entry, variant != nullptr ? variant->library : entry.manifest.library);
@@ -128,6 +130,7 @@ void Attempt(Lock& lock, std::span<Step> path, const Request& request) {
     record.cumulative = path.back().spent_below + record.mapping + record.init;
     if (path.size() > 1) path[path.size() - 2].spent_below += record.cumulative;
     slot.failure = std::move(fault);
+    slot.generation = Process::Get().generation();
     slot.phase = record.ok ? PluginState::kLoaded : PluginState::kFailed;
     if (record.ok) core.load_order.push_back(&slot);
     slot.last_load = core.loads.size();

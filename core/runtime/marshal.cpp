@@ -27,6 +27,11 @@ bool LacksStrides(const lazyplug_value& value) {
   return value.kind == LAZYPLUG_TENSOR && value.as.tensor->ndim > 0 && value.as.tensor->strides == nullptr;
 }
 
+bool IsBorrowedTensor(const lazyplug_value& value) {
+  return value.kind == LAZYPLUG_TENSOR &&
+         (value.owner == nullptr || (value.as.tensor->flags & LAZYPLUG_TENSOR_BORROWED) != 0);
+}
+
 Value FloatOf(int64_t number) {
   return Value::Adopt(detail::Convert<double>::Own(static_cast<double>(number)));
 }
@@ -138,7 +143,8 @@ std::optional<Error> Marshal::Finish(lazyplug_value& result) const {
 bool Marshal::IsFinished(const lazyplug_value& value, const Type& type) const {
   if (value.kind < LAZYPLUG_STR) return !WantsFloat(value, type) && value.owner == nullptr;
   if (value.kind == LAZYPLUG_HANDLE) return import_.caller != nullptr && IsHeldAsByPlugin(value);
-  if (value.owner == nullptr || LacksStrides(value) || !stand_ins_.empty()) return false;
+  if (value.owner == nullptr || IsBorrowedTensor(value) || LacksStrides(value) || !stand_ins_.empty())
+    return false;
   for (size_t i = 0; i < ItemsOf(value).size(); ++i) {
     if (!IsFinished(value.as.items[i], ItemType(value, type, i))) return false;
   }
@@ -163,9 +169,9 @@ Value Marshal::Own(const lazyplug_value& value, const Type& type) const {
     if (stand_in == value.as.tensor) return Value::Adopt(lazyplug_retain(original));
   }
   if (LacksStrides(value)) detail::Throw({ErrorCode::kBadResult, " is a tensor without strides"});
-  const lazyplug_value* owned = value.owner != nullptr ? &value : FindTensor(given_, value.as.tensor);
+  const lazyplug_value* owned = IsBorrowedTensor(value) ? FindTensor(given_, value.as.tensor) : &value;
   if (owned == nullptr)
-    detail::Throw({ErrorCode::kBadResult, " is a tensor that has no owner and is no argument"});
+    detail::Throw({ErrorCode::kBadResult, " is a tensor that neither owns its memory nor is an argument"});
   return Value::Adopt(lazyplug_retain(*owned));
 }
 

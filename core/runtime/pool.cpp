@@ -1,6 +1,8 @@
 #include "runtime/pool.hpp"
 
 #include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -87,6 +89,10 @@ void Pool::Run(size_t count, size_t grain, ParallelBody body, void* user) {
 
 void Pool::Work() {
   pthread_setname_np(pthread_self(), "lazyplug");
+  // The thread that started the pool may be pinned to one CPU.
+  cpu_set_t allowed;
+  if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
   Lock lock(mutex_);
   while (true) {
     posted_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });

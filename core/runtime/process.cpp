@@ -55,19 +55,22 @@ Activity::~Activity() {
   Process::Get().changed_.notify_all();
 }
 
-Entered::Entered(const Core& core) {
+uintptr_t Entered::Enter(uintptr_t what) {
   std::atomic<uintptr_t>& inside = this_thread.inside;
   if (inside.load(std::memory_order_relaxed) == ThreadState::kUnknownThread)
     Process::Get().RegisterThisThread();
   const uintptr_t outer = inside.load(std::memory_order_relaxed);
-  if (outer == ThreadState::kIdle) {
-    outermost_ = true;
-    inside.store(AddressOf(core), std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-  } else if (outer != AddressOf(core)) {
-    const Lock lock = Process::Acquire();
-    activity_ = new Activity(core);
-  }
+  outermost_ = outer == ThreadState::kIdle;
+  if (outermost_) inside.store(what, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return outer;
+}
+
+Entered::Entered(const Core& core) {
+  const uintptr_t outer = Enter(AddressOf(core));
+  if (outermost_ || outer == AddressOf(core)) return;
+  const Lock lock = Process::Acquire();
+  activity_ = new Activity(core);
 }
 
 Entered::~Entered() {
@@ -132,8 +135,9 @@ void Process::WaitForOthers(Lock& lock, const Core& core, bool calls) {
 }
 
 void Process::Add(Core& core) {
+  WatchThisThreadForExit();  // before our lock: it takes that of the dynamic linker
+  const Lock lock = Acquire();
   cores_.push_back(&core);
-  WatchThisThreadForExit();
   RenewExitHandler();
 }
 

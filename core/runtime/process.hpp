@@ -23,6 +23,7 @@ using Lock = std::unique_lock<std::mutex>;
 struct ThreadState {
   static constexpr uintptr_t kIdle = 0;
   static constexpr uintptr_t kUnknownThread = 1;
+  static constexpr uintptr_t kNoCore = 2;
 
   // The address of the outermost Core that this thread is calling into. Close reads it from other threads.
   std::atomic<uintptr_t> inside{kUnknownThread};
@@ -49,10 +50,15 @@ struct Activity {
 class Entered {
  public:
   explicit Entered(const Core& core);
+  // Only makes the thread not idle: Close does not wait for this one.
+  Entered() { Enter(ThreadState::kNoCore); }
   Entered(const Entered&) = delete;
   ~Entered();
 
  private:
+  // Returns what the thread was inside before.
+  uintptr_t Enter(uintptr_t what);
+
   bool outermost_ = false;
   Activity* activity_ = nullptr;
 };
@@ -78,12 +84,12 @@ class Process {
   // Waits for other threads' activities; with `calls`, also for their calls, so set Core::closed first.
   void WaitForOthers(Lock& lock, const Core& core, bool calls);
 
-  void Add(Core& core);
   void Remove(Core& core);
   // Puts our exit handler ahead of the destructors of all statics made so far.
   void RenewExitHandler();
 
   // Without the lock.
+  void Add(Core& core);
   void BeginExit();
 
  private:

@@ -156,6 +156,7 @@ lazyplug_status Config(const lazyplug_context* context, const char* key, lazyplu
 
 void Log(const lazyplug_context* context, int32_t level, const char* message) noexcept {
   const Slot& slot = Slot::Of(context);
+  const Entered entered(slot.core);  // a sink that calls Close must not stop the plugin on its own thread
   slot.core.Log(static_cast<LogLevel>(std::clamp<int32_t>(level, LAZYPLUG_LOG_DEBUG, LAZYPLUG_LOG_ERROR)),
                 slot.name(), OrEmpty(message));
 }

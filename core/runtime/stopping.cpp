@@ -38,9 +38,10 @@ std::vector<Slot*> StopOrder(const Core& core) {
 }
 
 void Stop(Lock& lock, Slot& slot) {
-  DestroyHandles(lock, slot);
+  EndHostsHandles(lock, slot);
   slot.phase = PluginState::kStopped;
-  if (slot.descriptor->shutdown == nullptr) return;
+  // After a fork it would wait for threads that are gone, or flush what the parent will flush too.
+  if (slot.descriptor->shutdown == nullptr || slot.generation != Process::Get().generation()) return;
   const Unlocked unlocked(lock);
   try {
     slot.descriptor->shutdown(&slot);
@@ -62,8 +63,11 @@ bool Close(Core& core, bool calls_may_run) {
   if (std::exchange(core.stopping, true)) return true;
 
   const Activity activity(core);
-  for (Slot* slot : StopOrder(core)) Stop(lock, *slot);
-  // Those that a shutdown made, or an init that failed, have no state left to be destroyed with.
+  for (Slot* slot : StopOrder(core)) {
+    Stop(lock, *slot);
+    AbandonHandles(*slot);
+  }
+  // Those of an init that failed.
   for (auto& [entry, slot] : core.slots) AbandonHandles(slot);
   ReportToEnvironment(core);
   return true;

@@ -90,6 +90,16 @@ def test_pkg_config_and_a_c_plugin_with_one_header(prefix, hello, build_dir, tmp
     assert run(hello / "hello", hello).startswith(HELLO_OUTPUT)
 
 
+def test_plugins_built_by_hand_do_not_share_a_handle_tag(prefix, tmp_path):
+    (tmp_path / "a.cpp").write_text("""#include <lazyplug/plugin.hpp>
+        struct Reader { static constexpr char kHandleName[] = "reader"; };
+        struct State { lazyplug::Context context; lazyplug::Handle Make() { return context.NewHandle<Reader>(); } };
+        LAZYPLUG_PLUGIN(a, "1.0.0", plugin) { plugin.State<State>(); plugin.Export<&State::Make>("make"); }""")
+    run("c++", "-std=c++20", "-shared", "-fPIC", f"-I{prefix}/include", "a.cpp", "-o", "liba.so", cwd=tmp_path)
+    assert "HandleTag" in run("nm", "-C", tmp_path / "liba.so")
+    assert "HandleTag" not in run("nm", "-CD", tmp_path / "liba.so")
+
+
 MANIFESTS = {
     "headers": '''
 [plugin]
@@ -120,6 +130,7 @@ variants = [\r
 def test_a_c_project_builds_and_installs_the_variants_of_its_manifest(prefix, source_dir, tmp_path, spelling):
     body = "find_package(lazyplug REQUIRED)\n"
     body += "lazyplug_add_plugin(tuned MANIFEST tuned.toml SOURCES tuned.c DESTINATION share/app)\n"
+    body += "set_target_properties(tuned PROPERTIES INSTALL_RPATH /opt/app/lib)\n"
     project = write_project(tmp_path / "project", body)
     (project / "tuned.toml").write_bytes(MANIFESTS[spelling].encode())
     shutil.copy(source_dir / "tests/fixtures/working/tuned.c", project)
@@ -131,6 +142,7 @@ def test_a_c_project_builds_and_installs_the_variants_of_its_manifest(prefix, so
         "tuned.toml",
     ]
     assert (folder / "sub/base.so").read_bytes() != (folder / "sub/fast.so").read_bytes()
+    assert "[/opt/app/lib]" in run("readelf", "-d", folder / "sub/fast.so")
 
 
 def test_a_misspelt_cpu_flag_stops_the_build(prefix, tmp_path):

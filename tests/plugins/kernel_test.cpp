@@ -57,8 +57,8 @@ TEST_P(Kernel, ForeachAdds) {
   const Floats addends = Gaussian(37);
   Floats x = before;
   int8_t counter = 127;
-  const Tensor target = Tensor::View(x.data(), {37});
-  const Tensor scalar = Tensor::View(&counter, std::vector<int64_t>());
+  const lazyplug::MutableTensor target(Tensor::View(x.data(), {37}));
+  const lazyplug::MutableTensor scalar(Tensor::View(&counter, std::vector<int64_t>()));
   Invoke<void>("kernel.foreach_add", Targets{target, scalar, scalar},
                std::variant<lazyplug::Scalar, Tensor>(1));
   Invoke<void>("kernel.foreach_add_scaled", Targets{target},

@@ -28,16 +28,21 @@ class Context {
 
   // The object of PluginBuilder::State<T>.
   template <class T>
-  T& state() const noexcept {
+  T& state() const {
+    if (raw_->state == nullptr)
+      detail::Throw({ErrorCode::kFailed, "there is no state yet: declare one with State<T>()"});
     return *static_cast<T*>(raw_->state);
   }
+
+  // That of the manifest, for the plugin's own files. Empty if the plugin is builtin.
+  std::string_view directory() const noexcept { return raw_->directory == nullptr ? "" : raw_->directory; }
 
   // Row-major, uninitialised and aligned to 64 bytes.
   MutableTensor NewTensor(DType dtype, std::span<const int64_t> shape) const {
     lazyplug_value result{};
     const lazyplug_status status = host().new_tensor(
         raw_, {dtype.code, dtype.bits, 1}, static_cast<int32_t>(shape.size()), shape.data(), &result);
-    return detail::TakeResult<Tensor>(status, result).value();
+    return detail::TakeResult<MutableTensor>(status, result).value();
   }
   MutableTensor NewTensor(DType dtype, std::initializer_list<int64_t> shape) const {
     return NewTensor(dtype, std::span(shape.begin(), shape.size()));
@@ -48,7 +53,7 @@ class Context {
   Handle NewHandle(Args&&... args) const {
     lazyplug_value result{};
     const lazyplug_status status =
-        host().new_handle(raw_, &detail::kHandleType<T>, new T(std::forward<Args>(args)...), &result);
+        host().new_handle(raw_, &detail::HandleTag<T>::kType, new T(std::forward<Args>(args)...), &result);
     return detail::TakeResult<Handle>(status, result).value();
   }
 

@@ -16,7 +16,8 @@
 extern "C" {
 #endif
 
-/* A host loads plugins of its own ABI version and of every earlier one. */
+/* A host loads plugins of its own ABI version and of every earlier one. It rises whenever the context or the
+ * services grow, so a plugin never needs to test their `size`. */
 #define LAZYPLUG_ABI_VERSION 1
 
 /* A plugin raises one of these. Services also return the host's other codes, which may be passed on. */
@@ -47,7 +48,10 @@ enum {
   LAZYPLUG_DTYPE_BOOL = 6
 };
 enum { LAZYPLUG_DEVICE_CPU = 1 };
-enum { LAZYPLUG_TENSOR_READ_ONLY = 1 };
+enum {
+  LAZYPLUG_TENSOR_READ_ONLY = 1,
+  LAZYPLUG_TENSOR_BORROWED = 1 << 16 /* its owner does not keep `data` alive */
+};
 
 typedef struct lazyplug_dtype {
   uint8_t code;
@@ -73,8 +77,8 @@ typedef struct lazyplug_tensor {
 typedef struct lazyplug_handle_type {
   uint32_t size;
   const char* name;
-  /* Runs once, on any thread: at the last release, or else just before the plugin's `shutdown`. May be NULL.
-   */
+  /* Runs on any thread, at the last release. The host's references end just before the plugin's `shutdown`;
+   * one that is still held after it is never destroyed. May be NULL. */
   void (*destroy)(void* object);
   /* The plugin's function that Python runs, with the handle first, when the handle is called. May be NULL. */
   const char* call;
@@ -100,8 +104,9 @@ enum {
 };
 
 /* All zero is None. Arguments are borrowed for the call; only a handle may be kept, by retaining its owner.
- * A result carries one reference to its owner. With no owner, the host copies a string or a list, and a
- * tensor must be one of the arguments. */
+ * A result carries one reference to its owner. A string or list with no owner is copied after the function
+ * has returned, so it must not be on the stack, and its items are only borrowed. A tensor with no owner, or a
+ * borrowed one, must be one of the arguments. */
 typedef struct lazyplug_value {
   uint32_t kind;
   uint32_t reserved; /* zero */
@@ -139,7 +144,8 @@ typedef struct lazyplug_import lazyplug_import;
 typedef struct lazyplug_context {
   uint32_t size;
   const lazyplug_host* host;
-  void* state; /* what `init` returned */
+  void* state;           /* what `init` returned */
+  const char* directory; /* that of the manifest, for the plugin's own files; NULL if it is builtin */
 } lazyplug_context;
 
 /* A loaded provider of an interface. Valid as long as the context that asked for it. */
@@ -231,8 +237,8 @@ typedef struct lazyplug_plugin {
   size_t interface_count;
   /* Runs once per registry, before anything else; again only after a failure. May be NULL. */
   lazyplug_status (*init)(const lazyplug_context* context, void** state, lazyplug_value* result);
-  /* Runs after a successful `init`, when no call is running; never during process exit. It may still call
-   * the plugins that this one requires. May be NULL. */
+  /* Runs after a successful `init`, when no call is running; never during process exit, nor in a child forked
+   * after `init`. It may still call the plugins that this one requires. May be NULL. */
   void (*shutdown)(const lazyplug_context* context);
 } lazyplug_plugin;
 

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <lazyplug/detail/owner.hpp>
 #include <lazyplug/value.hpp>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -79,6 +80,7 @@ struct TensorLayout {
   std::vector<int64_t> shape;
   std::vector<int64_t> strides;
   lazyplug_tensor tensor{};
+  std::shared_ptr<const void> keep_alive;
 };
 }  // namespace detail
 
@@ -91,18 +93,22 @@ class Tensor {
   explicit operator bool() const noexcept { return value_.raw().kind == LAZYPLUG_TENSOR; }
 
   // Looks at the caller's memory, read-only if T is const. Strides count elements; none means row-major.
+  // It is for arguments: a function cannot return one of its own.
   // The dtype is a template parameter only so that a shape in braces is never taken for one.
   template <class T, std::same_as<DType> D>
   static Tensor View(T* data, D dtype, std::vector<int64_t> shape, std::vector<int64_t> strides = {}) {
-    auto* owner = new detail::Owned<detail::TensorLayout>(data, dtype, std::move(shape), std::move(strides),
-                                                          std::is_const_v<T> ? LAZYPLUG_TENSOR_READ_ONLY : 0);
-    Tensor view;
-    view.value_ = Value::Adopt({LAZYPLUG_TENSOR, 0, {.tensor = &owner->payload.tensor}, 0, owner});
-    return view;
+    return Make(nullptr, data, dtype, std::move(shape), std::move(strides), LAZYPLUG_TENSOR_BORROWED);
   }
   template <class T>
   static Tensor View(T* data, std::vector<int64_t> shape, std::vector<int64_t> strides = {}) {
     return View(data, detail::kDTypeOf<std::remove_const_t<T>>, std::move(shape), std::move(strides));
+  }
+  // The same for memory that lasts as long as `keep_alive`, which may be null for static data. It can be a
+  // result.
+  template <class T>
+  static Tensor Share(std::shared_ptr<const void> keep_alive, T* data, DType dtype,
+                      std::vector<int64_t> shape, std::vector<int64_t> strides = {}) {
+    return Make(std::move(keep_alive), data, dtype, std::move(shape), std::move(strides), 0);
   }
 
   const lazyplug_tensor& raw() const noexcept { return *value_.raw().as.tensor; }
@@ -136,6 +142,18 @@ class Tensor {
  private:
   friend struct detail::Convert<Tensor>;
 
+  template <class T>
+  static Tensor Make(std::shared_ptr<const void> keep_alive, T* data, DType dtype, std::vector<int64_t> shape,
+                     std::vector<int64_t> strides, uint64_t flags) {
+    if (std::is_const_v<T>) flags |= LAZYPLUG_TENSOR_READ_ONLY;
+    auto* owner =
+        new detail::Owned<detail::TensorLayout>(data, dtype, std::move(shape), std::move(strides), flags);
+    owner->payload.keep_alive = std::move(keep_alive);
+    Tensor made;
+    made.value_ = Value::Adopt({LAZYPLUG_TENSOR, 0, {.tensor = &owner->payload.tensor}, 0, owner});
+    return made;
+  }
+
   Value value_;
 };
 
@@ -143,7 +161,7 @@ class Tensor {
 class MutableTensor : public Tensor {
  public:
   MutableTensor() = default;
-  MutableTensor(Tensor tensor) noexcept : Tensor(std::move(tensor)) {}
+  explicit MutableTensor(Tensor tensor) noexcept : Tensor(std::move(tensor)) {}
 
   template <class T = void>
   T* data() const noexcept {

@@ -3,6 +3,7 @@
 
 #include <lazyplug/plugin.h>
 
+#include <lazyplug/detail/text.hpp>
 #include <lazyplug/result.hpp>
 #include <string>
 #include <string_view>
@@ -42,16 +43,22 @@ namespace detail {
 template <class T>
 struct Convert;
 
+// Hidden, and with its own copies of the names: the dynamic linker would otherwise give plugins whose classes
+// have the same name a single tag.
 template <class T>
-constexpr const char* HandleCall() {
-  if constexpr (requires { T::kHandleCall; }) return T::kHandleCall;
-  return nullptr;
-}
-
-template <class T>
-inline constexpr lazyplug_handle_type kHandleType = {sizeof(lazyplug_handle_type), T::kHandleName,
-                                                     [](void* object) { delete static_cast<T*>(object); },
-                                                     HandleCall<T>()};
+struct __attribute__((visibility("hidden"))) HandleTag {
+  static constexpr auto kName = Text(T::kHandleName);
+  static constexpr auto kCall = [] {
+    if constexpr (requires { T::kHandleCall; }) {
+      return Text(T::kHandleCall);
+    } else {
+      return Text("");
+    }
+  }();
+  static void Destroy(void* object) { delete static_cast<T*>(object); }
+  static constexpr lazyplug_handle_type kType = {sizeof(lazyplug_handle_type), kName.chars, &Destroy,
+                                                 sizeof kCall > 1 ? kCall.chars : nullptr};
+};
 }  // namespace detail
 
 // An object that a plugin made with Context::NewHandle. Held by the host, it keeps the plugins running.
@@ -64,7 +71,7 @@ class Handle {
   // For the plugin that made it. Throws kWrongType if it holds something else.
   template <class T>
   T& As() const {
-    if (!*this || raw().type != &detail::kHandleType<T>) {
+    if (!*this || raw().type != &detail::HandleTag<T>::kType) {
       detail::Throw({ErrorCode::kWrongType, "expected a handle of type '" + std::string(T::kHandleName) +
                                                 "', got one of type '" + std::string(type_name()) + "'"});
     }

@@ -24,7 +24,8 @@ static_assert(int{LAZYPLUG_DEVICE_CPU} == kDLCPU && int{LAZYPLUG_DTYPE_INT} == k
               int{LAZYPLUG_DTYPE_UINT} == kDLUInt && int{LAZYPLUG_DTYPE_FLOAT} == kDLFloat &&
               int{LAZYPLUG_DTYPE_BFLOAT} == kDLBfloat && int{LAZYPLUG_DTYPE_COMPLEX} == kDLComplex);
 
-static_assert(LAZYPLUG_DTYPE_BOOL == 6 && LAZYPLUG_TENSOR_READ_ONLY == 1);
+static_assert(LAZYPLUG_DTYPE_BOOL == 6 && LAZYPLUG_TENSOR_READ_ONLY == 1 &&
+              LAZYPLUG_TENSOR_BORROWED == 65536);
 static_assert(sizeof(lazyplug_status) == 4 && LAZYPLUG_OK == 0 && LAZYPLUG_FAILED == 1 &&
               LAZYPLUG_INVALID_ARGUMENT == 2 && LAZYPLUG_WRONG_TYPE == 3 && LAZYPLUG_OUT_OF_MEMORY == 4);
 static_assert(LAZYPLUG_NONE == 0 && LAZYPLUG_BOOL == 1 && LAZYPLUG_INT == 2 && LAZYPLUG_FLOAT == 3 &&
@@ -63,10 +64,11 @@ AT(lazyplug_handle_type, name, 8);
 AT(lazyplug_handle_type, destroy, 16);
 AT(lazyplug_handle_type, call, 24);
 
-static_assert(sizeof(lazyplug_context) == 24);
+static_assert(sizeof(lazyplug_context) == 32);
 AT(lazyplug_context, size, 0);
 AT(lazyplug_context, host, 8);
 AT(lazyplug_context, state, 16);
+AT(lazyplug_context, directory, 24);
 
 static_assert(sizeof(lazyplug_function) == 32);
 AT(lazyplug_function, size, 0);

@@ -68,9 +68,12 @@ TEST_F(Calls, TensorResultsAreOwnedOrAreTheArgument) {
   Tensor fresh = Get<Tensor(Tensor)>("twice")(Tensor::View(x + 2, {3}, {-1})).value();
   EXPECT_EQ(reinterpret_cast<uintptr_t>(fresh.data()) % 64, 0U);
   float y[3];
-  const Tensor same = Get<Tensor(Tensor, MutableTensor)>("twice")(fresh, Tensor::View(y, {3})).value();
+  const Tensor same =
+      Get<Tensor(Tensor, MutableTensor)>("twice")(fresh, MutableTensor(Tensor::View(y, {3}))).value();
   EXPECT_EQ(same.data(), y);
-  Get<void(std::vector<MutableTensor>)>("zero")({Tensor::View(y, {1}), Tensor::View(y + 2, {})}).value();
+  Get<void(std::vector<MutableTensor>)>("zero")(
+      {MutableTensor(Tensor::View(y, {1})), MutableTensor(Tensor::View(y + 2, {}))})
+      .value();
   registry_ = Open();
   EXPECT_THAT(Floats(fresh), ElementsAre(6, 4, 2));
   EXPECT_THAT(Floats(same), ElementsAre(0, 8, 0));
@@ -88,7 +91,7 @@ TEST_F(Calls, ATensorWithoutStridesGetsThemAndComesBackAsItself) {
 TEST_F(Calls, BadArgumentsAreRefusedBeforeAnythingLoads) {
   const float constant[2] = {};
   double wide[2] = {};
-  const Tensor x = Tensor::View(constant, {2});
+  const MutableTensor x(Tensor::View(constant, {2}));
   const auto twice = Get<Tensor(Tensor, MutableTensor)>("twice");
   EXPECT_EQ(Failure(twice(x, x), ErrorCode::kInvalidArgument),
             "showcase.twice: the argument 'out' is read-only, and the function writes to it; pass a writable "
@@ -97,7 +100,8 @@ TEST_F(Calls, BadArgumentsAreRefusedBeforeAnythingLoads) {
             "showcase.twice: the argument 'x' must be tensor[float32], not tensor[float64]");
   EXPECT_EQ(Failure(twice(Tensor(), x), ErrorCode::kWrongType),
             "showcase.twice: the argument 'x' must be tensor[float32], not None");
-  EXPECT_THAT(Failure(Get<void(std::vector<MutableTensor>)>("zero")({Tensor::View(wide, kFloat32, {2}), x}),
+  EXPECT_THAT(Failure(Get<void(std::vector<MutableTensor>)>("zero")(
+                          {MutableTensor(Tensor::View(wide, kFloat32, {2})), x}),
                       ErrorCode::kInvalidArgument),
               StartsWith("showcase.zero: the argument 'tensors'[1] is read-only"));
   auto spoilt = [&](auto spoil) {
@@ -151,6 +155,17 @@ TEST_F(Calls, ExceptionsBecomeErrors) {
             "showcase.fail: the setting 'gain' is not of type str");
   EXPECT_THROW(fail("runtime").value(), Exception);
 }
+
+TEST_F(Calls, AResultMayBeAViewOfAStringArgument) {
+  EXPECT_EQ((Get<std::string(std::string, char)>("tail")(std::string(100, 'a') + "z", 99).value()), "az");
+}
+
+TEST_F(Calls, ATensorResultMustKeepItsMemoryAlive) {
+  EXPECT_THAT(Floats(Get<Tensor(bool)>("flatten")(true).value()), ElementsAre(1, 1, 1, 1));
+  EXPECT_EQ(Get<Tensor(bool)>("flatten")(false).error().code, ErrorCode::kBadResult);
+}
+
+TEST_F(Calls, APluginKnowsItsDirectory) { EXPECT_EQ(Get<std::string()>("directory")().value(), dir_); }
 
 TEST_F(Calls, EachRegistryHasItsOwnState) {
   EXPECT_EQ(Get<int()>("count")().value(), 1);

@@ -229,6 +229,18 @@ TEST_F(Concurrency, ForkAfterParallelFor) {
   EXPECT_EQ(Run(registry, "summer", 100).value(), 4950);
 }
 
+TEST_F(Concurrency, AChildShutsDownOnlyWhatItLoadedItself) {
+  for (const std::string name : {"before", "after"})
+    Add(name).shutdown = [this, name](Context) { Note(name); };
+  const Registry registry = Open();
+  registry.Preload({"before"}).value();
+  EXPECT_TRUE(HoldsInChild([&] {
+    registry.Preload({"after"}).value();
+    registry.Close();
+    return TakeEvents() == Names{"after"};
+  }));
+}
+
 TEST_F(Concurrency, ForkWaitsForALoad) {
   std::latch started(1);
   Add("slow").init = [&](Context) {

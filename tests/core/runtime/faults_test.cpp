@@ -269,10 +269,10 @@ TEST_F(Faults, ResultsThatBreakTheSignature) {
   };
   EXPECT_EQ(Failure(call("wrong_kind"), ErrorCode::kBadResult),
             "bad_results.wrong_kind: the result must be str, not int; this is a fault in the plugin");
-  EXPECT_EQ(
-      Failure(call("ownerless_tensor"), ErrorCode::kBadResult),
-      "bad_results.ownerless_tensor: the result is a tensor that has no owner and is no argument; this is a "
-      "fault in the plugin");
+  EXPECT_EQ(Failure(call("ownerless_tensor"), ErrorCode::kBadResult),
+            "bad_results.ownerless_tensor: the result is a tensor that neither owns its memory nor is an "
+            "argument; this is a "
+            "fault in the plugin");
   EXPECT_EQ(Failure(call("short_tuple"), ErrorCode::kBadResult),
             "bad_results.short_tuple: the result must be (int, int), not a tuple of 1; this is a fault in "
             "the plugin");

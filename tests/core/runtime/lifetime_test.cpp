@@ -1,4 +1,5 @@
 // When plugins stop, in which order, and when they must not.
+#include <latch>
 #include <thread>
 
 #include "core/support/puppets.hpp"
@@ -64,14 +65,69 @@ TEST_F(Lifetime, FunctionsAndHandlesOutliveTheRegistryObject) {
   EXPECT_THAT(TakeEvents(), ElementsAre("showcase: box 1 destroyed", "showcase: stopped"));
 }
 
-TEST_F(Lifetime, AHandleThatAPluginKeepsDoesNotKeepTheRegistry) {
+TEST_F(Lifetime, AHandleThatAPluginKeepsLastsIntoItsShutdownAndNoLonger) {
   Install({"showcase"});
-  {
-    const Registry registry = Open();
-    const Handle box = registry.Function<Handle(int)>("showcase.make_box").value()(1).value();
-    registry.Function<void(Handle)>("showcase.keep").value()(box).value();
+  for (const bool close : {false, true}) {
+    {
+      const Registry registry = Open();
+      const Handle box = registry.Function<Handle(int)>("showcase.make_box").value()(1).value();
+      registry.Function<void(Handle)>("showcase.keep").value()(box).value();
+      if (close) registry.Close();
+    }
+    EXPECT_THAT(TakeEvents(), ElementsAre("showcase: stopped, with box 1", "showcase: box 1 destroyed"));
   }
-  EXPECT_THAT(TakeEvents(), ElementsAre("showcase: box 1 destroyed", "showcase: stopped"));
+}
+
+TEST_F(Lifetime, ACallThatBeganDuringInitIsFreeAfterItAndDoesNotDelayClose) {
+  std::latch calling(1), loaded(1), reached(1), cancelled(1);
+  std::thread worker;
+  Add("far");
+  Add("queue", "[uses]\nfar = '1'").run = [&](Context context, int64_t) {
+    calling.count_down();
+    loaded.wait();
+    EXPECT_TRUE(Run(context, "far").ok());
+    reached.count_down();
+    cancelled.wait();
+    return 0;
+  };
+  Puppet& owner = Add("owner", "[requires]\nqueue = '1'");
+  owner.init = [&](Context context) {
+    worker = std::thread([context] { EXPECT_TRUE(Run(context, "queue").ok()); });
+    calling.wait();
+  };
+  owner.shutdown = [&](Context) {
+    cancelled.count_down();
+    worker.join();
+  };
+  const Registry registry = Open();
+  registry.Preload({"owner"}).value();
+  loaded.count_down();
+  reached.wait();
+  registry.Close();
+  EXPECT_FALSE(worker.joinable());
+}
+
+TEST_F(Lifetime, ALogSinkMayCloseFromAPluginsOwnThread) {
+  std::optional<Registry> registry;
+  std::latch returned(1), logged(1);
+  std::thread worker;
+  Puppet& puppet = Add("alarm");
+  puppet.init = [&](Context context) {
+    worker = std::thread([&, context] {
+      returned.wait();
+      context.Log(LogLevel::kError, "fire");
+      logged.count_down();
+    });
+  };
+  puppet.shutdown = [&](Context) { worker.join(); };
+  registry = Open({.log = [&](LogLevel level, auto, auto) {
+    if (level == LogLevel::kError) registry->Close();
+  }});
+  registry->Preload({"alarm"}).value();
+  returned.count_down();
+  logged.wait();
+  registry.reset();
+  EXPECT_FALSE(worker.joinable());
 }
 
 TEST_F(Lifetime, CloseDestroysHandlesBeforeTheirPluginAndOnlyOnce) {

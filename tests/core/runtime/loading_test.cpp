@@ -208,6 +208,17 @@ TEST_F(Loading, BuiltinPluginsNeedNoFile) {
   EXPECT_EQ(registry.Function<int()>("healthy.answer").value()().value(), 42);
 }
 
+TEST_F(Loading, AMemberOfAnotherClassThanTheStateIsRefused) {
+  struct Other {
+    int64_t Run(int64_t x) const { return x; }
+  };
+  Puppet& puppet = Add("confused");
+  puppet.builder = std::make_unique<PluginBuilder>("confused", "1.0.0");
+  puppet.builder->Export<&Other::Run>("run");
+  EXPECT_THAT(Failure(Run(Open(), "confused"), ErrorCode::kInitFailed),
+              HasSubstr("a member of another class than that of State<T>()"));
+}
+
 // Entry points run in load order, so each can hand out the next descriptor.
 std::deque<PluginBuilder>* chain_descriptors = nullptr;
 size_t next_in_chain = 0;
@@ -224,7 +235,7 @@ void LoadAndStopChain(bool ring) {
     const std::string below = "[requires]\np" + std::to_string((i + kDepth - 1) % kDepth) + " = '1'";
     descriptors.emplace_back(name.c_str(), "1.0.0");
     options.builtin.push_back({name, texts.emplace_back(ManifestOf(name, i > 0 || ring ? below : "")),
-                               [] { return (*chain_descriptors)[next_in_chain++].descriptor(); }});
+                               [] { return (*chain_descriptors)[next_in_chain++].Finish(); }});
   }
   const Registry registry = Registry::Open(options).value();
   const Result<void> loaded = registry.Preload({"p9999"});

@@ -44,7 +44,7 @@ Puppet& PuppetSandbox::Add(const std::string& name, const std::string& tables, c
 
 extern "C" [[gnu::visibility("default")]] const lazyplug_plugin* describe_puppet(const char* library) {
   described_puppet = &Puppets().at(fs::path(library).stem().string().substr(3));
-  return described_puppet->builder->descriptor();
+  return described_puppet->builder->Finish();
 }
 
 // The fork tests start threads in the child, as a real host would.

@@ -81,7 +81,7 @@ Tensor Iota(Context context, int64_t count) {
 
 Tensor Constant(const std::optional<Tensor>&) {
   static constexpr int32_t kValues[] = {0, 1, 2, 3};
-  return Tensor::View(&kValues[3], lazyplug::kInt32, {4}, {-1});
+  return Tensor::Share(nullptr, &kValues[3], lazyplug::kInt32, {4}, {-1});
 }
 
 Handle NewCounter(Context context, int64_t start) { return context.NewHandle<Counter>(start); }

@@ -39,10 +39,7 @@ def _output(context: Context, command: list[object], settings: dict[str, str]) -
 
 
 def _install_torchao(context: Context) -> None:
-    target, requirements = context.scratch_dir / "peers", context.source_dir / "tests/peers/requirements.txt"
-    if not (target / "torchao").is_dir():
-        pip = [str(context.python), "-m", "pip", "install", "--quiet", "--no-deps", "--target", str(target)]
-        subprocess.run([*pip, "--constraint", str(requirements), "torchao"], check=True)
+    context.install("--constraint", str(context.source_dir / "tests/peers/requirements.txt"), "torchao")
 
 
 def _beside_torch(context: Context, label: str, threads: int, settings: dict[str, str]) -> list[Comparison]:

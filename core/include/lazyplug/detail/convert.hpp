@@ -14,6 +14,7 @@
 #include <lazyplug/result.hpp>
 #include <lazyplug/tensor.hpp>
 #include <lazyplug/value.hpp>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -57,7 +58,9 @@ template <std::integral T>
 struct Convert<T> : OfKind<LAZYPLUG_INT> {
   template <class To, class From>
   static To Narrow(From number) {
-    if (!std::in_range<To>(number)) {
+    // The pluses promote the character types, which these comparisons refuse.
+    if (std::cmp_less(+number, +std::numeric_limits<To>::min()) ||
+        std::cmp_greater(+number, +std::numeric_limits<To>::max())) {
       Throw(
           {ErrorCode::kInvalidArgument, std::to_string(number) + " does not fit in " + kDTypeOf<To>.name()});
     }
@@ -122,6 +125,7 @@ struct Convert<Tensor> : OfKind<LAZYPLUG_TENSOR> {
 template <>
 struct Convert<MutableTensor> : Convert<Tensor> {
   static constexpr auto kName = Text("mut tensor");
+  static MutableTensor Get(const lazyplug_value& value) { return MutableTensor(Convert<Tensor>::Get(value)); }
 };
 
 template <>

@@ -49,16 +49,13 @@ struct Exported {
   using Returned = typename Unwrap<R>::Type;
   static constexpr const char* kTypes = kSignature<Returned, Args...>.chars;
 
+  using State = Self;
+
   template <auto Function>
   static lazyplug_status Call(const lazyplug_context* raw, const lazyplug_value* args,
                               lazyplug_value* result) noexcept {
     try {
-      if constexpr (std::is_void_v<Returned>) {
-        Returning<Function>(raw, args, std::index_sequence_for<Args...>{});
-      } else {
-        *result =
-            ConvertOf<Returned>::Own(Returning<Function>(raw, args, std::index_sequence_for<Args...>{}));
-      }
+      Unpack<Function>(Context(raw), args, *result, std::index_sequence_for<Args...>{});
       return LAZYPLUG_OK;
     } catch (...) {
       return FailWithException(raw, result);
@@ -67,31 +64,40 @@ struct Exported {
 
  private:
   template <auto Function, size_t... Index>
-  static std::remove_cvref_t<Returned> Returning(const lazyplug_context* raw,
-                                                 [[maybe_unused]] const lazyplug_value* args,
-                                                 std::index_sequence<Index...>) {
-    [[maybe_unused]] Context context(raw);
-    auto invoke = [&](auto&&... all) -> std::remove_cvref_t<R> {
-      if constexpr (std::is_void_v<Self>) {
-        return Function(std::forward<decltype(all)>(all)...);
-      } else {
-        return (context.state<Self>().*Function)(std::forward<decltype(all)>(all)...);
-      }
-    };
-    auto run = [&] {
-      if constexpr (TakesContext) {
-        return invoke(context, ConvertOf<Args>::Get(args[Index])...);
-      } else {
-        return invoke(ConvertOf<Args>::Get(args[Index])...);
-      }
-    };
-    if constexpr (std::is_same_v<R, Returned>) {
-      return run();
+  static void Unpack(Context context, [[maybe_unused]] const lazyplug_value* args, lazyplug_value& result,
+                     std::index_sequence<Index...>) {
+    if constexpr (TakesContext) {
+      Run<Function>(context, result, context, ConvertOf<Args>::Get(args[Index])...);
     } else {
-      return run().value();
+      Run<Function>(context, result, ConvertOf<Args>::Get(args[Index])...);
+    }
+  }
+
+  // The result is converted while the arguments are alive: it may be a view of one.
+  template <auto Function, class... All>
+  static void Run([[maybe_unused]] Context context, [[maybe_unused]] lazyplug_value& result, All&&... all) {
+    auto invoke = [&]() -> R {
+      if constexpr (std::is_void_v<Self>) {
+        return Function(std::forward<All>(all)...);
+      } else {
+        return (context.state<Self>().*Function)(std::forward<All>(all)...);
+      }
+    };
+    if constexpr (std::is_void_v<R>) {
+      invoke();
+    } else if constexpr (std::is_void_v<Returned>) {
+      invoke().value();
+    } else if constexpr (std::is_same_v<R, Returned>) {
+      result = ConvertOf<R>::Own(invoke());
+    } else {
+      result = ConvertOf<Returned>::Own(invoke().value());
     }
   }
 };
+
+// Its address stands for the type.
+template <class T>
+inline char type_tag = 0;
 
 template <class Self, class R, class... Args>
 struct Describe : Exported<Self, false, R, Args...> {};
