@@ -37,6 +37,11 @@ DURING_A = {
     "shadowed alias": ("from . import a\ndef f(a): return a.real\nf(1)", False),
     "getattr": ("from . import a\ngetattr(a, 'A')", True),
     "sys.modules": ("import sys, p.a\nsys.modules['p.a'].A", True),
+    "metaclass": (f"class M(type):\n def __init__(*args):\n  {TAKE}\nclass B(metaclass=M): pass", True),
+    "post init": (
+        f"import dataclasses\n@dataclasses.dataclass\nclass B:\n def __post_init__(self):\n  {TAKE}\nB()",
+        True,
+    ),
     "uncalled function": (f"def f():\n    {TAKE}", False),
     "called function": (f"def f():\n    {TAKE}\nf()", True),
     "chain of calls": (f"def f():\n    {TAKE}\ndef g(): f()\ndef h(k): k()\nh(g)", True),

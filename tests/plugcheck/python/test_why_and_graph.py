@@ -151,3 +151,28 @@ def test_the_graph_goes_on_past_a_broken_file(tree):
 def test_a_script_beside_manifests_does_not_make_a_package(tree):
     tree.write({"m/a.toml": '[plugin]\nname = "a"\nversion = "1.0.0"', "m/tool.py": "import os"})
     assert [node["name"] for node in tree.json("graph", "m")["nodes"]] == ["a"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class M(type):\n def __init__(*args): import heavy\nclass C(metaclass=M): pass",
+        "@__import__('contextlib').contextmanager\ndef f(): import heavy; yield\nwith f(): pass",
+        "import functools\ndef f(x): import heavy\nfunctools.partial(f, 1)()",
+        "x = 1\ndef f(x): import heavy\nlist(map(f, [1]))",
+        "import importlib.util\nimportlib.util.find_spec('heavy.part')",
+    ],
+    ids=range(5),
+)
+def test_a_site_behind_an_indirect_call(tree, code):
+    tree.package(code)
+    tree.write({"heavy/__init__.py": "raise RuntimeError"})
+    assert tree.in_cpython(["p"]) == {"p": "raises"}
+    assert tree.sites("p", "heavy") == [("p/__init__.py", 2)]
+
+
+def test_a_misspelt_name_does_not_pass_for_a_clean_one(tree):
+    tree.package("import lazyplug\nlazyplug.attach(__name__, {'f': '.a:f'})", a="import heavy\nf = 1")
+    tree.write({"plugcheck.toml": "[[forbid]]\nentry = 'p:ff'\ntargets = ['heavy']\n"})
+    for done in tree.run("imports", "p"), tree.run("why", "p", "--entry", "p:ff", "--target", "heavy"):
+        assert done.returncode == 2 and "'p:ff'" in done.stderr

@@ -31,6 +31,20 @@ void CheckTarget(const Package& package, const std::string& entry, const std::st
   }
 }
 
+// In a lazy package a misspelt name loads nothing, and so would pass for a clean one.
+void CheckName(const Package& package, const SimulatorOptions& options, const std::string& entry) {
+  const std::size_t colon = entry.find(':');
+  if (colon == std::string::npos) return;
+  Simulator simulator(package, options);
+  if (simulator.Run(entry.substr(0, colon)).verdict == Verdict::kRaises) return;
+  const Outcome outcome = simulator.Run(entry);
+  if (outcome.verdict != Verdict::kRaises) return;
+  const Problem& problem = outcome.problems.back();
+  if (problem.cause == Problem::Cause::kBroken &&
+      problem.message.find(Quoted(entry.substr(colon + 1))) != std::string::npos)
+    throw Failure("cannot follow " + Quoted(entry) + ": " + problem.message + "; check the entry's name");
+}
+
 // The imports that ran, as a graph whose node 0 is the prompt.
 class ImportGraph {
  public:
@@ -124,6 +138,7 @@ std::vector<EagerSite> FindEagerSites(const Package& package, SimulatorOptions o
                                       const std::string& entry, const std::vector<std::string>& targets,
                                       const std::string& context) {
   for (const std::string& target : targets) CheckTarget(package, entry, target, context);
+  CheckName(package, options, entry);
   options.record_imports = true;
   options.cut = targets;
   Simulator simulator(package, options);

@@ -81,7 +81,12 @@ Value Interpreter::Call(Value callee, Arguments arguments, const Node& at) {
         CallFunction(allocate, arguments, at);
         return kUnknown;
       }
-      Call(ClassAttribute(callee, values_.Name("__init__"), instance), std::move(arguments), at);
+      const Value initialize = ClassAttribute(callee, values_.Name("__init__"), instance);
+      if (!values_.Is(initialize, Kind::kMethod)) {  // a dataclass makes its own
+        const Value hook = ClassAttribute(callee, values_.Name("__post_init__"), instance);
+        if (values_.Is(hook, Kind::kMethod)) Call(hook, {.open = true}, at);
+      }
+      Call(initialize, std::move(arguments), at);
       return instance;
     }
     case Kind::kInstance: {
@@ -91,7 +96,7 @@ Value Interpreter::Call(Value callee, Arguments arguments, const Node& at) {
     case Kind::kOrNone:
       return Call(term.a, std::move(arguments), at);
     case Kind::kWrapped:
-      Maybe(at, [&] { return CallFunction(term.a, {.open = true}, at); });
+      Maybe(at, [&] { return CallFunction(term.a, {.open = true, .resumed = true}, at); });
       return kUnknown;
     case Kind::kModule:
       if (machine_.Read(machine_.module(term.a).open) != kUnbound ||
@@ -109,7 +114,8 @@ Value Interpreter::CallFunction(Value function, const Arguments& arguments, cons
                                 bool as_getattr) {
   if (calls_ == kMaxCallDepth || !(HasBudget() || as_getattr)) return kUnknown;
   const Machine::Code& code = machine_.CodeAt(values_[function].a);
-  if (code.node->has(Node::kDeferred) || std::ranges::count(call_stack_, &code) == kMaxRecursion)
+  if ((code.node->has(Node::kDeferred) && !arguments.resumed) ||
+      std::ranges::count(call_stack_, &code) == kMaxRecursion)
     return kUnknown;
 
   Frame frame{Frame::Scope::kFunction, code.module, machine_.module(code.module).file->tree()};

@@ -82,8 +82,9 @@ Value Interpreter::MakeClass(const Node& node) {
   }
   // A metaclass decides what a call of the class does.
   ValueList parents = bases.positional;
-  const bool has_metaclass = Argument(bases, SIZE_MAX, "metaclass", kUnbound) != kUnbound;
-  if (has_metaclass || bases.open) parents.push_back(kUnknown);
+  const Value metaclass = Argument(bases, SIZE_MAX, "metaclass", kUnbound);
+  if (values_.Is(metaclass, Kind::kClass)) Call(metaclass, {.open = true}, node.child(1));
+  if (metaclass != kUnbound || bases.open) parents.push_back(kUnknown);
   const Value parent_list = values_.Tuple(parents);
   if (parent_list == kUnknown) return kUnknown;
   const Value type = values_.Make({Kind::kClass, values_.Dict(members), parent_list, NameOf(node.child(1))});

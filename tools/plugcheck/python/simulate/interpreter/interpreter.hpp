@@ -121,6 +121,7 @@ class Interpreter {
     ValueList positional = {};
     ValueList keywords = {};  // names and values in turn
     bool open = false;        // there may be more of either
+    bool resumed = false;     // the caller, such as contextmanager, may run a generator's body too
   };
 
   Interpreter(Machine& machine, ModuleId id);

@@ -18,6 +18,19 @@ Value Interpreter::CallIntrinsic(Intrinsic intrinsic, const Arguments& arguments
       return DunderImport(arguments, at);
     case kIterModules:
       return IterModules(Contents(argument(0, "path")), argument(1, "prefix", values_.Name("")));
+    case kFindSpec: {  // it imports the parents of what it looks for
+      const Value name = argument(0, "name");
+      const std::string_view text = values_.Is(name, Kind::kString) ? values_.Text(name) : "";
+      if (const std::size_t dot = text.rfind('.'); dot != std::string_view::npos && !text.starts_with('.'))
+        ImportComputed(values_.Name(text.substr(0, dot)), kNone, at);
+      return kUnknown;
+    }
+    case kPartial:
+      return values_.Is(first, Kind::kFunction) ? values_.Make({Kind::kWrapped, first}) : kUnknown;
+    case kMap:
+      if (values_.Is(first, Kind::kFunction))
+        Maybe(at, [&] { return CallFunction(first, {.open = true}, at); });
+      return kUnknown;
     case kExit:
       RaiseOnPurpose(values_.Name("SystemExit"), at);
     case kAttach:

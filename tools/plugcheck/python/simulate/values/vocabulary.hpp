@@ -10,12 +10,12 @@ namespace plugcheck::python {
 // clang-format off
 enum class Intrinsic : std::uint8_t {
   kNotIntrinsic,
-  kImportModule, kDunderImport, kIterModules, kExit,
+  kImportModule, kDunderImport, kIterModules, kFindSpec, kExit,
   kGetattr, kHasattr, kSetattr, kGlobals, kVars, kExec,
   kList, kTuple, kSorted, kDict, kLen, kStr, kBool, kRange, kCallable, kIsinstance, kCast, kSystem,
   kStaticmethod, kClassmethod, kProperty, kSuper,
   kKeepsFunction,  // a decorator, or a factory of one, that leaves a function's behaviour as it is
-  kWraps,
+  kWraps, kPartial, kMap,
   kAttach, kLazyImport, kWhenImported, kLoaderAttach, kLoaderAttachStub,
 };
 // clang-format on
