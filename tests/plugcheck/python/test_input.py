@@ -174,3 +174,10 @@ def test_a_path_that_is_no_package(tree, path, message):
     done = tree.run("imports", path)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_two_packages_of_one_name_are_refused(tree):
+    tree.write({"p/__init__.py": "", "copy/p/__init__.py": "def ("})
+    done = tree.run("imports", "p", "copy/p")
+    assert done.returncode == 2 and "are both package 'p'" in done.stderr
+    assert tree.run("imports", "p", "copy/../p").returncode == 0

@@ -176,3 +176,9 @@ def test_a_misspelt_name_does_not_pass_for_a_clean_one(tree):
     tree.write({"plugcheck.toml": "[[forbid]]\nentry = 'p:ff'\ntargets = ['heavy']\n"})
     for done in tree.run("imports", "p"), tree.run("why", "p", "--entry", "p:ff", "--target", "heavy"):
         assert done.returncode == 2 and "'p:ff'" in done.stderr
+
+
+def test_why_warns_of_an_import_that_it_cannot_follow(tree):
+    tree.package("import importlib, os\nimportlib.import_module(os.environ['X'])")
+    done = tree.run("why", "p", "--entry", "p", "--target", "heavy")
+    assert done.returncode == 0 and "p/__init__.py:2" in done.stderr and "computed at run time" in done.stderr

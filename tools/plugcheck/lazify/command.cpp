@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/files.hpp"
@@ -75,18 +74,10 @@ class LazifyCommand : public Command {
   int Run() override {
     PlanOptions wanted{.packages = {}, .keep = keep_};
     std::set<std::string> tops;
-    std::map<std::string, fs::path> folders;  // of each top-level package
     for (const std::string& path : paths_) {
       const python::Placement place = Locate(path);
       wanted.packages.insert(place.name);
-      const std::string top(python::TopOf(place.name));
-      const fs::path folder = (fs::path(place.root) / top).lexically_normal();
-      const auto [first, is_new] = folders.try_emplace(top, folder);
-      if (is_new) tops.insert(folder);
-      if (std::error_code error; !fs::equivalent(first->second, folder, error)) {
-        throw Failure(first->second.string() + " and " + folder.string() + " are both package " +
-                      Quoted(top) + "; rewrite them in separate runs");
-      }
+      tops.insert((fs::path(place.root) / python::TopOf(place.name)).lexically_normal());
     }
     const Config& config = reporter_.Configure(paths_.front());
     python::PackageOptions options = settings_.ForPackage(config);

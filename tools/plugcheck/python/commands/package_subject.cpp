@@ -135,6 +135,10 @@ class PackageSubject : public Subject {
       if (const auto problem = FileProblem(*module))
         WarnUnread(problem->location.ToString() + ": " + problem->message);
     }
+    for (const Problem& problem : Simulator(package, settings_.ForSimulator(config)).Run(entry).problems) {
+      if (problem.cause == Problem::Cause::kComputed)
+        WarnUnread(problem.location.ToString() + ": " + problem.message);
+    }
     std::vector<Site> sites;
     for (EagerSite& found :
          FindEagerSites(package, settings_.ForSimulator(config), entry, targets, "--target")) {

@@ -217,6 +217,17 @@ Package::Package(const std::vector<std::string>& paths, PackageOptions options)
     roots.insert(roots.end(), options_.search_paths.begin(), options_.search_paths.end());
   }
 
+  for (const auto& [root, name] : placements) {  // all but one would go unchecked
+    const std::string top(TopOf(name));
+    const std::string& first = finder_->own_roots[top].front();
+    const Module* module = finder_->Find(top);
+    if (module != nullptr && module->kind != Module::Kind::kNamespace &&
+        CanonicalPath(JoinPath(root, top)) != CanonicalPath(JoinPath(first, top))) {
+      throw Failure(JoinPath(first, top) + " and " + JoinPath(root, top) + " are both package " +
+                    Quoted(top) + "; give them in separate runs");
+    }
+  }
+
   // Linked folders wait, so that a folder with two names is listed once, under its real one.
   std::vector<const Module*> pending;
   for (const Placement& placement : placements) {

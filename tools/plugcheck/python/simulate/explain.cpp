@@ -92,6 +92,7 @@ class Explainer {
 
   Problem::Cause Cause() const {
     if (IsCycle(kind_)) return Problem::Cause::kCycle;
+    if (kind_ == FaultKind::kComputedName) return Problem::Cause::kComputed;
 
     return kind_ == FaultKind::kRaise ? Problem::Cause::kDeliberate : Problem::Cause::kBroken;
   }

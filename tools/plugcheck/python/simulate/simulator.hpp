@@ -31,6 +31,7 @@ struct Problem {
     kCycle,
     kBroken,      // a missing module or name, and the like
     kDeliberate,  // a `raise` statement
+    kComputed,    // an import of a name that only running would tell
     kSyntax,
     kTooLarge,  // for the scanner
     kUnreadable,
