@@ -45,6 +45,7 @@ Result<Target*> TargetOf(Slot& slot, std::string_view name, std::string_view fun
   const auto declared = std::ranges::find(functions, function, &Manifest::Function::name);
   if (declared == functions.end()) {
     std::vector<std::string_view> names;
+    names.reserve(functions.size());
     for (const Manifest::Function& other : functions) names.push_back(other.name);
     return Describe(
         CallHeadline(name),

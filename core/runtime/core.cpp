@@ -66,8 +66,8 @@ void Core::Log(LogLevel level, std::string_view plugin, std::string_view message
   if (options.log) {
     try {
       options.log(level, plugin, message);
-    } catch (
-        ...) {  // NOLINT(bugprone-empty-catch): it must not unwind into a plugin, and there is no one to tell
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
+      // It must not unwind into a plugin, and there is no one to tell.
     }
   } else if (level >= LogLevel::kWarning && !plugin.empty()) {
     const char* label = level == LogLevel::kWarning ? ": warning: " : ": error: ";

@@ -23,8 +23,8 @@ Error ClosedError(std::string_view reason) {
 }
 
 lazyplug_status Fail(ErrorCode code, std::string_view message, lazyplug_value* result) noexcept {
-  constexpr std::string_view kNoMemory = "out of memory";
-  lazyplug_value text = {LAZYPLUG_STR, 0, {.bytes = kNoMemory.data()}, kNoMemory.size(), nullptr};
+  static constexpr char kNoMemory[] = "out of memory";
+  lazyplug_value text = {LAZYPLUG_STR, 0, {.bytes = kNoMemory}, sizeof kNoMemory - 1, nullptr};
   try {
     text = detail::NewBytes(LAZYPLUG_STR, std::string(message));  // first: `message` may lie in `result`
   } catch (const std::bad_alloc&) {

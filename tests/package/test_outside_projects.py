@@ -93,9 +93,17 @@ def test_pkg_config_and_a_c_plugin_with_one_header(prefix, hello, build_dir, tmp
 def test_plugins_built_by_hand_do_not_share_a_handle_tag(prefix, tmp_path):
     (tmp_path / "a.cpp").write_text("""#include <lazyplug/plugin.hpp>
         struct Reader { static constexpr char kHandleName[] = "reader"; };
-        struct State { lazyplug::Context context; lazyplug::Handle Make() { return context.NewHandle<Reader>(); } };
-        LAZYPLUG_PLUGIN(a, "1.0.0", plugin) { plugin.State<State>(); plugin.Export<&State::Make>("make"); }""")
-    run("c++", "-std=c++20", "-shared", "-fPIC", f"-I{prefix}/include", "a.cpp", "-o", "liba.so", cwd=tmp_path)
+        struct State {
+          lazyplug::Context context;
+          lazyplug::Handle Make() { return context.NewHandle<Reader>(); }
+        };
+        LAZYPLUG_PLUGIN(a, "1.0.0", plugin) {
+          plugin.State<State>();
+          plugin.Export<&State::Make>("make");
+        }""")
+    run(
+        "c++", "-std=c++20", "-shared", "-fPIC", f"-I{prefix}/include", "a.cpp", "-o", "liba.so", cwd=tmp_path
+    )
     assert "HandleTag" in run("nm", "-C", tmp_path / "liba.so")
     assert "HandleTag" not in run("nm", "-CD", tmp_path / "liba.so")
 

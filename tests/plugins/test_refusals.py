@@ -44,6 +44,9 @@ WRONG_VALUES = {
     "the group size, 48, does not divide": call(
         "quantization.quantize", X, granularity="group", group_size=48
     ),
+    "group_size=16 would be ignored with granularity='row'; pass granularity='group' too": call(
+        "quantization.quantize", X, "int4", group_size=16
+    ),
     "group_size must be positive, not 0": call("quantization.quantize", X, granularity="group", group_size=0),
     "granularity must be 'tensor', 'row' or 'group'": call("quantization.quantize", X, granularity="rows"),
     "the last axis must be even, but the shape is [4, 3]": call("quantization.quantize", X[:, :3], "int4"),

@@ -13,9 +13,7 @@ from pathlib import Path
 class Context:
     source_dir: Path
     build_dir: Path  # holds bin/plugcheck, the benchmark programs and the staged package in python/
-    python: (
-        Path  # an interpreter with the packages of tools/requirements.txt and tools/bench/requirements.txt
-    )
+    python: Path  # an interpreter with the packages of both requirements.txt files under tools/
     torch_python: Path  # one of the same version with PyTorch
     scratch_dir: Path  # the suite's own; kept between runs
 

@@ -18,8 +18,8 @@ INTRODUCTION = """\
 # Performance
 
 `tools/dev bench` installs the peers, measures everything below and writes this page; `tools/dev bench SUITE`
-does so for one section. Each row is one run in which both sides do the same work. Trust the ratios more than the
-times.
+does so for one section. Each row is one run in which both sides do the same work. Trust the ratios more than
+the times.
 """
 
 
@@ -32,7 +32,8 @@ def machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     flags = " with AVX-512" if "avx512f" in Path("/proc/cpuinfo").read_text() else ""
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
-    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}{flags}, {system}"
+    cores = len(os.sched_getaffinity(0))
+    return f"{cores} cores of {model[1] if model else platform.machine()}{flags}, {system}"
 
 
 def relation(ratio: float) -> str:

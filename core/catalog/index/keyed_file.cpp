@@ -21,8 +21,8 @@ std::string_view BytesOf(const T& object) {
 
 template <class T>
 T LoadFrom(std::string_view bytes) {
-  T object;
-  std::memcpy(&object, bytes.data(), sizeof object);
+  T object{};
+  bytes.copy(reinterpret_cast<char*>(&object), sizeof object);
   return object;
 }
 
@@ -101,7 +101,9 @@ std::optional<std::string_view> KeyedFile::ReadBucket(size_t bucket, std::string
       Read(sizeof(Header) + bucket * sizeof(uint32_t), sizeof(Bounds), storage);
   if (!bytes) return std::nullopt;
   const auto [begin, end] = LoadFrom<Bounds>(*bytes);
-  if (end < begin + sizeof(uint64_t) || !(bytes = Read(begin, end - begin, storage))) return std::nullopt;
+  if (end < begin + sizeof(uint64_t)) return std::nullopt;
+  bytes = Read(begin, end - begin, storage);
+  if (!bytes) return std::nullopt;
   const std::string_view content = bytes->substr(sizeof(uint64_t));
   if (LoadFrom<uint64_t>(*bytes) != HashBytes(content, header_.salt + bucket)) return std::nullopt;
   return content;

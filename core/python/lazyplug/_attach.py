@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 _MISSING = object()
+# Python reads these in order to import, so they cannot themselves wait for an import.
+_MACHINERY = (
+    "__class__ __dict__ __dir__ __file__ __getattr__ __loader__ __name__ __package__ __path__ __spec__"
+)
 
 
 class _Export:
@@ -98,6 +102,15 @@ class _LazyPackage(ModuleType):
         return load, (self.__name__,)  # cloudpickle's own rule fits only the exact module type
 
 
+def _set_class(module: ModuleType, table: _Table) -> None:
+    kind = type(module)
+    if "__lazy_table__" in vars(kind):
+        bases = kind.__bases__
+    else:
+        bases = (kind,) if issubclass(kind, _LazyPackage) else (_LazyPackage, kind)
+    module.__class__ = type("module", bases, {"__slots__": (), "__lazy_table__": table, **table.exports})
+
+
 def _bind_exports(package: _LazyPackage, source: str, module: object) -> None:
     """Copies the exports of a module that has just run, before anyone can have patched it.
 
@@ -128,14 +141,18 @@ def _load_submodule(package: ModuleType, name: str) -> ModuleType | None:
 class _Fallback:
     """The package's __getattr__: its own if it had one, and then the submodules that the table leaves out."""
 
-    __slots__ = ("own", "package")
+    __slots__ = ("own", "package", "table")
 
-    def __init__(self, package: _LazyPackage, own: "Callable[[str], object] | None") -> None:
+    def __init__(self, package: ModuleType, table: _Table, own: "Callable[[str], object] | None") -> None:
         self.package = package
+        self.table = table
         self.own = own
 
     def __call__(self, name: str) -> object:
-        if export := self.package.__lazy_table__.exports.get(name):
+        if not isinstance(self.package, _LazyPackage):  # it has set its __class__ since
+            _set_class(self.package, self.table)
+            return getattr(self.package, name)
+        if export := self.table.exports.get(name):
             raise AttributeError(
                 f"{self.package.__name__}.{name} comes from {export.source!r}, which is still being imported "
                 "(most likely due to a circular import)"
@@ -163,6 +180,8 @@ def _parse(module: ModuleType, table: "Mapping[str, str]") -> list[_Export]:
         try:
             if not name.isidentifier() or (colon and not attribute.isidentifier()):
                 raise ValueError('write "name": ".module:attribute", ".module" or "package:attribute"')
+            if name.startswith("__") and name in _MACHINERY.split():
+                raise ValueError("the import system needs this name; import it eagerly")
             if written not in sources:
                 sources[written] = absolute_name(written, anchor)
         except ValueError as error:
@@ -174,8 +193,12 @@ def _parse(module: ModuleType, table: "Mapping[str, str]") -> list[_Export]:
     return rows
 
 
+def _is_attached(module: ModuleType) -> bool:
+    return isinstance(module, _LazyPackage) or isinstance(vars(module).get("__getattr__"), _Fallback)
+
+
 def _extend_table(module: ModuleType, rows: list[_Export]) -> _Table:
-    table: _Table | None = getattr(type(module), "__lazy_table__", None)
+    table: _Table | None = getattr(module, "__lazy_table__", None) if _is_attached(module) else None
     if table is None or table.spec is not module.__spec__:
         table = _Table(module.__spec__)
     for row in rows:
@@ -201,15 +224,9 @@ def attach(name: str, table: "Mapping[str, str]") -> None:
         raise ValueError(f"there is no module {name!r} to attach to; pass __name__")
     rows = _parse(module, table)
     whole = _extend_table(module, rows)
-    kind = type(module)
-    if "__lazy_table__" in vars(kind):
-        bases = kind.__bases__
-    else:
-        bases = (kind,) if issubclass(kind, _LazyPackage) else (_LazyPackage, kind)
-    module.__class__ = type("module", bases, {"__slots__": (), "__lazy_table__": whole, **whole.exports})
+    _set_class(module, whole)
     own = vars(module).get("__getattr__")
-    if not isinstance(own, _Fallback):
-        vars(module)["__getattr__"] = _Fallback(module, own)  # type: ignore[arg-type]
+    vars(module)["__getattr__"] = _Fallback(module, whole, own.own if isinstance(own, _Fallback) else own)
     if is_eager():
         for row in rows:
             vars(module)[row.name] = getattr(module, row.name)

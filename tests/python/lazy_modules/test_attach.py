@@ -212,12 +212,37 @@ def test_the_packages_own_class_and_an_earlier_table_still_work(run):
     run(files, "import p; assert (p(), p.f(), p.g) == (7, 'real', 2)")
 
 
+@pytest.mark.parametrize("more", ["", "lazyplug.attach(__name__, {'g': '.a:f'})"])
+def test_a_class_set_after_the_table_keeps_both(run, more):
+    after = (
+        "import sys, types\nclass M(types.ModuleType):\n def __call__(self): return 7\n"
+        f"sys.modules[__name__].__class__ = M\n{more}"
+    )
+    run(
+        package({"f": ".a:f"}, after=after, a=F),
+        """
+        import p
+        assert (p.f(), p()) == ("real", 7)
+        raised(AttributeError, "p.absent")
+    """,
+    )
+
+
 def test_a_package_pickles_by_name(run):
     run(package({}), "import p, pickle; assert pickle.loads(pickle.dumps(p)) is p")
 
 
 @pytest.mark.parametrize(
-    "row", ["'f': ''", "'f': '.a:'", "'f': '.a:b.c'", "'a b': '.a'", "'f': '...a'", "'f': 'a/b'"]
+    "row",
+    [
+        "'__path__': 'json:__path__'",
+        "'f': ''",
+        "'f': '.a:'",
+        "'f': '.a:b.c'",
+        "'a b': '.a'",
+        "'f': '...a'",
+        "'f': 'a/b'",
+    ],
 )
 def test_a_bad_row_is_refused_at_once(run, row):
     run(

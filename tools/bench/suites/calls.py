@@ -12,11 +12,11 @@ from harness import Comparison, Context
 
 TITLE = "First use, warm calls and linking"
 METHOD = """\
-First use is timed in a fresh process, after `Open`, against `dlopen` and `dlsym` of the same file: the median of
-201 samples, in turns. It covers the ELF check, the comparison with the manifest and `init`. The trivial plugin,
-one C function, shows lazyplug's share at its largest. A warm call adds two doubles, ten million times, best of
-15; with two threads the time is that of both, per call. Linking compares the whole run of a C++ program that
-ends at once, with and without lazyplug."""
+First use is timed in a fresh process, after `Open`, against `dlopen` and `dlsym` of the same file: the
+median of 201 samples, in turns. It covers the ELF check, the comparison with the manifest and `init`. The
+trivial plugin, one C function, shows lazyplug's share at its largest. A warm call adds two doubles, ten
+million times, best of 15; with two threads the time is that of both, per call. Linking compares the whole
+run of a C++ program that ends at once, with and without lazyplug."""
 
 
 def in_turns(ours: Callable[[], float], peer: Callable[[], float]) -> tuple[float, float]:
@@ -45,7 +45,7 @@ def chosen_library(context: Context, plugin: str) -> Path:
 def linking(programs: Path) -> list[Comparison | str]:
     def milliseconds(program: Path) -> float:
         start = time.perf_counter()
-        os.waitpid(os.posix_spawn(program, [program], {}), 0)
+        os.waitpid(os.posix_spawn(program, (program,), {}), 0)
         return (time.perf_counter() - start) * 1e3
 
     def libraries(program: Path) -> set[str]:

@@ -8,11 +8,11 @@ from harness import Comparison, Context
 
 TITLE = "From process start to the first quantized tensor"
 METHOD = """\
-A fresh interpreter imports what it needs and quantizes a 1024 x 1024 float32 matrix to int8, by row. The time
-runs from spawning it until the codes exist; memory is its peak resident set. Each is the best of five, in turns.
-The peer is torchao 0.9.0, the release whose import time prompted this project. torchao does far more than
-lazyplug's plugins do (tensor subclasses, training, GPUs, `torch.compile`); this shows what a program pays for all
-that when it needs one quantizer."""
+A fresh interpreter imports what it needs and quantizes a 1024 x 1024 float32 matrix to int8, by row. The
+time runs from spawning it until the codes exist; memory is its peak resident set. Each is the best of
+five, in turns. The peer is torchao 0.9.0, the release whose import time prompted this project. torchao
+does far more than lazyplug's plugins do (tensor subclasses, training, GPUs, `torch.compile`); this shows
+what a program pays for all that when it needs one quantizer."""
 
 OURS = "from lazyplug.plugins.quantization import quantize\ncodes = quantize(x)[0]"
 NUMPY = "import numpy\nx = numpy.ones((1024, 1024), numpy.float32)"

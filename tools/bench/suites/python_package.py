@@ -56,7 +56,7 @@ def _call_times(context: Context) -> dict[str, float]:
     shutil.copy(sources / "adder.toml", context.scratch_dir)
     compiler = [os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", f"-I{context.source_dir}/core/include"]
     subprocess.run([*compiler, sources / "adder.c", "-o", context.scratch_dir / "libadder.so"], check=True)
-    times: dict[str, float] = json.loads(_python(context, sources / "calls.py", context.scratch_dir))
+    times: dict[str, float] = json.loads(_python(context, sources / "time_calls.py", context.scratch_dir))
     return times
 
 

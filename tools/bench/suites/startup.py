@@ -11,12 +11,12 @@ from harness import Comparison, Context, markdown_table, number
 
 TITLE = "Start-up"
 METHOD = """\
-A fresh process for each sample, timed inside `main`, with a warm page cache; the median of 21 samples (5 at
-10,000), taken in turns. lazyplug runs `Open` and lists the providers of one interface. Its manifests have 26
-lines, and each provides an interface that four others do too, so the answer has five entries at every size.
-GStreamer runs `gst_init` on its warm registry cache, with one element a plugin, and lists the five elements of
-one class; "not validating" is `GST_REGISTRY_UPDATE=no`. Qt reads `QPluginLoader::metaData()` of each file.
-Memory is the growth of the heap."""
+A fresh process for each sample, timed inside `main`, with a warm page cache; the median of 21 samples (5
+at 10,000), taken in turns. lazyplug runs `Open` and lists the providers of one interface. Its manifests
+have 26 lines, and each provides an interface that four others do too, so the answer has five entries at
+every size. GStreamer runs `gst_init` on its warm registry cache, with one element a plugin, and lists the
+five elements of one class; "not validating" is `GST_REGISTRY_UPDATE=no`. Qt reads
+`QPluginLoader::metaData()` of each file. Memory is the growth of the heap."""
 
 SIZES = [10, 100, 1_000, 10_000]
 MANIFEST = """\
