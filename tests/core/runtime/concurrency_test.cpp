@@ -9,6 +9,11 @@
 
 #include "core/support/puppets.hpp"
 
+// A forked child cannot join its parent's threads, which ThreadSanitizer takes for a leak.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "thread:Concurrency_*Fork\n";
+}
+
 namespace lazyplug::test {
 namespace {
 
