@@ -17,6 +17,14 @@ target_link_libraries(lazyplug
           ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
 target_compile_definitions(lazyplug PRIVATE LAZYPLUG_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
 
+# Each call makes one unit: the headers are most of the time to compile. What only plugcheck needs gets a unit
+# of its own, so that hosts do not link it.
+set_target_properties(lazyplug PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+function(lazyplug_add_unit name)
+  target_sources(lazyplug PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY lazyplug PROPERTIES UNITY_GROUP ${name})
+endfunction()
+
 add_subdirectory(base)
 add_subdirectory(graph)
 add_subdirectory(manifest)

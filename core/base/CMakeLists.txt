@@ -1,1 +1,1 @@
-target_sources(lazyplug PRIVATE file.cpp text.cpp)
+lazyplug_add_unit(base file.cpp text.cpp)

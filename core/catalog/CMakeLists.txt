@@ -1,2 +1,3 @@
-target_sources(lazyplug PRIVATE catalog.cpp entry.cpp index/bytes.cpp index/keyed_file.cpp index/record.cpp
-  index/writer.cpp listed_source.cpp resolver.cpp trusted_source.cpp verdicts.cpp)
+lazyplug_add_unit(catalog catalog.cpp entry.cpp index/bytes.cpp index/keyed_file.cpp index/record.cpp
+  listed_source.cpp resolver.cpp trusted_source.cpp verdicts.cpp)
+lazyplug_add_unit(index_writer index/writer.cpp)

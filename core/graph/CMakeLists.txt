@@ -1,1 +1,2 @@
-target_sources(lazyplug PRIVATE components.cpp cut.cpp cycle.cpp digraph.cpp reach.cpp)
+lazyplug_add_unit(graph components.cpp cycle.cpp digraph.cpp)
+lazyplug_add_unit(graph_advice cut.cpp reach.cpp)

@@ -1,1 +1,2 @@
-target_sources(lazyplug PRIVATE cpu.cpp elf.cpp elf_dynamic.cpp library.cpp)
+lazyplug_add_unit(loader cpu.cpp elf.cpp library.cpp)
+lazyplug_add_unit(elf_dynamic elf_dynamic.cpp)

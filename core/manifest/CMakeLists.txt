@@ -1,2 +1,2 @@
-target_sources(lazyplug PRIVATE fields.cpp literal.cpp names.cpp prescan.cpp reader.cpp schema.cpp signature.cpp
+lazyplug_add_unit(manifest fields.cpp literal.cpp names.cpp prescan.cpp reader.cpp schema.cpp signature.cpp
   syntax_error.cpp types.cpp version.cpp)

@@ -1,4 +1,4 @@
-target_sources(lazyplug PRIVATE binding.cpp call.cpp core.cpp descriptor.cpp environment.cpp handles.cpp
+lazyplug_add_unit(runtime binding.cpp call.cpp core.cpp descriptor.cpp environment.cpp handles.cpp
   init_scope.cpp loading.cpp marshal.cpp messages.cpp open.cpp pool.cpp problems.cpp process.cpp providers.cpp
   registry.cpp search_path.cpp services.cpp settings.cpp stats.cpp stopping.cpp tensor_memory.cpp value_check.cpp)
 # For this file alone, so that another prefix recompiles nothing else.
