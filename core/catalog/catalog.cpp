@@ -26,6 +26,10 @@ bool SameFile(const Entry& a, const Entry& b) {
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+std::string Beside(std::string_view file, const std::string& path) {
+  return path.starts_with('/') ? path : base::Cat(file.substr(0, file.rfind('/') + 1), path);
+}
+
 }  // namespace
 
 Catalog::Catalog(const std::vector<std::string>& directories, std::vector<Entry> preset, IndexUse index_use) {
@@ -115,15 +119,16 @@ std::optional<base::Fault> CheckFresh(const Entry& entry) {
       "run `plugcheck index` on the directory and open a new registry, or don't set trust_index"};
 }
 
+std::string NominalLibraryPath(const Entry& entry, const std::string& library) {
+  return Beside(entry.manifest.file, library);
+}
+
 std::string LibraryPath(const Entry& entry, const std::string& library) {
-  if (library.starts_with('/')) return library;
-  auto beside = [&](std::string_view file) {
-    return base::Cat(file.substr(0, file.rfind('/') + 1), library);
-  };
-  std::string path = beside(entry.manifest.file);
+  std::string path = NominalLibraryPath(entry, library);
   if (access(path.c_str(), F_OK) == 0) return path;
   const std::string target = RealPath(entry.manifest.file);
-  return !target.empty() && access(beside(target).c_str(), F_OK) == 0 ? beside(target) : path;
+  std::string other = Beside(target, library);
+  return !target.empty() && access(other.c_str(), F_OK) == 0 ? other : path;
 }
 
 }  // namespace lazyplug::catalog

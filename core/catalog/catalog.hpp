@@ -57,8 +57,10 @@ class Catalog {
 // For an entry from a trusted index: what is wrong if its file no longer says the same.
 std::optional<base::Fault> CheckFresh(const Entry& entry);
 
-// The absolute path of one of the entry's libraries. If the manifest is a symlink and the library is not
-// beside the link, it is looked for beside the file itself.
+// The absolute path of one of the entry's libraries, as the manifest's own path gives it. Touches no file.
+std::string NominalLibraryPath(const Entry& entry, const std::string& library);
+// The same, but if the manifest is a symlink and the library is not beside the link, it is looked for beside
+// the file itself.
 std::string LibraryPath(const Entry& entry, const std::string& library);
 
 }  // namespace lazyplug::catalog

@@ -52,9 +52,13 @@ std::optional<base::Fault> Map(Slot& slot, LoadRecord& record) {
     slot.directory_text = entry.manifest.file.substr(0, entry.manifest.file.rfind('/'));
     slot.directory = slot.directory_text.c_str();
     const Manifest::Variant* variant = loader::ChooseVariant(entry.manifest);
-    record.library =
-        catalog::LibraryPath(entry, variant != nullptr ? variant->library : entry.manifest.library);
+    const std::string& library = variant != nullptr ? variant->library : entry.manifest.library;
+    record.library = catalog::NominalLibraryPath(entry, library);
     std::variant<loader::EntryPoint, base::Fault> loaded = loader::LoadLibrary(record.library);
+    if (auto* fault = std::get_if<base::Fault>(&loaded); fault && fault->code == ErrorCode::kLibraryMissing) {
+      record.library = catalog::LibraryPath(entry, library);  // only now, to spare a system call
+      loaded = loader::LoadLibrary(record.library);
+    }
     if (auto* fault = std::get_if<base::Fault>(&loaded)) return std::move(*fault);
     entry_point = std::get<loader::EntryPoint>(loaded);
   }
