@@ -21,7 +21,9 @@ Layer::Layer(Context context, const Candidate& candidate, const Tensor& weight, 
       weights_ = imports.kernel.pack(Transposed(weight), std::nullopt).value();
       break;
     case Source::kQuantization:
-      weights_ = imports.prepare(weight, bias, candidate.name, group_size).value();
+      weights_ = candidate.has_groups
+                     ? imports.prepare_in_groups(weight, bias, candidate.name, group_size).value()
+                     : imports.prepare(weight, bias, candidate.name).value();
       break;
     case Source::kFloat8: {
       const auto [codes, scales] = imports.quantize_float8(weight, "e4m3fn").value();

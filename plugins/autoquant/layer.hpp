@@ -13,12 +13,14 @@ struct Imports {
   explicit Imports(Context context)
       : kernel(context),
         prepare(context, "quantization.prepare"),
+        prepare_in_groups(context, "quantization.prepare"),
         forward(context, "quantization.forward"),
         quantize_float8(context, "float8.quantize") {}
 
   KernelImports kernel;
+  lazyplug::Import<Handle(Tensor weight, OptionalTensor bias, std::string_view scheme)> prepare;
   lazyplug::Import<Handle(Tensor weight, OptionalTensor bias, std::string_view scheme, int64_t group_size)>
-      prepare;
+      prepare_in_groups;
   lazyplug::Import<Tensor(Handle layer, Tensor x, Out out)> forward;
   lazyplug::Import<std::tuple<Tensor, Tensor>(Tensor x, std::string_view format)> quantize_float8;
 };
@@ -29,13 +31,14 @@ struct Candidate {
   const char* name;
   Source source;
   const char* plugin;
+  bool has_groups = false;
 };
 
 inline constexpr std::array<Candidate, 5> kCandidates = {{
     {"float32", Source::kKernel, "kernel"},
     {"int8_weight_only", Source::kQuantization, "quantization"},
     {"int8_dynamic", Source::kQuantization, "quantization"},
-    {"int4_weight_only", Source::kQuantization, "quantization"},
+    {"int4_weight_only", Source::kQuantization, "quantization", true},
     {"float8_weight_only", Source::kFloat8, "float8"},
 }};
 inline constexpr const Candidate& kUnquantized = kCandidates[0];

@@ -90,7 +90,6 @@ class AffineQuantizer final : public BlockQuantizer {
 
 Blocks ParseGranularity(Shape shape, std::string_view granularity, int64_t group_size) {
   const size_t chosen = Choose("granularity", granularity, {"tensor", "row", "group"});
-  constexpr int64_t kDefaultGroupSize = 32;  // the manifest's
   if (chosen != 2 && group_size != kDefaultGroupSize) {
     Refuse({"group_size=", group_size, " would be ignored with granularity='", granularity,
             "'; pass granularity='group' too"});

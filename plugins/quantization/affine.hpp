@@ -7,6 +7,8 @@
 
 namespace bundled::quantization {
 
+inline constexpr int64_t kDefaultGroupSize = 32;  // the manifest's
+
 inline constexpr float kLeastScale = std::numeric_limits<float>::min();
 inline constexpr float kOffsetEps = 1e-6F;
 

@@ -37,6 +37,9 @@ class Layer {
       const Tensor codes =
           QuantizeInto(context, weight, "weight", Mapping::kAsymmetric, kOffsetEps, parameters);
       weights_ = kernel.pack_offset_uint4(codes, parameters.scale, parameters.zero_point).value();
+    } else if (group_size != kDefaultGroupSize) {
+      Refuse({"group_size=", group_size, " would be ignored with scheme='", scheme,
+              "'; only 'int4_weight_only' has groups"});
     } else {
       const auto [codes, scales] = QuantizeInt8Rows(context, weight, "weight");
       weights_ = kernel.pack(Transposed(codes), std::nullopt).value();

@@ -131,3 +131,11 @@ def test_a_layer_outlives_its_module_and_registry_objects(weight, x):
     layer, _ = registry.module("autoquant").tune(weight, x, candidates=["int8_dynamic"], budget=0.0)
     del registry
     assert_same(layer(x), expected)
+
+
+def test_the_group_size_reaches_the_int4_candidate_alone(plugins, weight, x):
+    layer, _ = plugins.autoquant.tune(weight, x, group_size=8, budget=0)
+    tried = trials(plugins.autoquant, layer)
+    restored = reference.affine(weight, "offset_uint4", granularity="group", group_size=8)[3]
+    expected = EXPECTED | {"int4_weight_only": reference.sqnr(x @ weight.T, x @ restored.T)}
+    assert {name: tried[name][0] for name in EXPECTED} == pytest.approx(expected, abs=0.6)

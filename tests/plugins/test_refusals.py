@@ -65,6 +65,9 @@ WRONG_VALUES = {
     "weight must have two axes": call("quantization.prepare", X[0]),
     "bias must have shape [4]": call("quantization.prepare", X, X[0]),
     "row 2 of weight holds a NaN": call("quantization.prepare", holding(np.nan)),
+    "group_size=64 would be ignored with scheme='int8_dynamic'": call(
+        "quantization.linear", X, X, group_size=64
+    ),
     "multiple of 8, not 4": call("quantization.prepare", X, scheme="int4_weight_only", group_size=4),
     "multiple of 8, not 21": call("quantization.prepare", X[:, 1:], scheme="int4_weight_only", group_size=21),
     "multiple of 8, not 2": call("kernel.pack_offset_uint4", BYTES[:, :1], SCALE, SCALE),
