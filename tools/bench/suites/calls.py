@@ -56,7 +56,7 @@ def linking(programs: Path) -> list[Comparison | str]:
     added = sorted(name.partition(".so")[0] for name in libraries(linked) - libraries(bare))
     return [
         f"Linking lazyplug brings {len(added)} shared libraries: {', '.join(added)}.",
-        Comparison("Added to a program's start", longer - shorter, "1.5 ms", 1.5, "ms", 1),
+        Comparison("Added to a program's start", longer - shorter, "the limit", 1.5, "ms", 1),
     ]
 
 

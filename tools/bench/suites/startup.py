@@ -177,7 +177,7 @@ def run(context: Context) -> list[Comparison | str]:
             "`trust_index`, 10,000", times[10_000][TRUSTED], "itself at 10", times[10][TRUSTED], "ms", 3
         ),
         *(
-            Comparison(f"memory a manifest, {name.removeprefix('lazyplug, ')}", size, "2 KB", 2000, "B", 1)
+            Comparison(f"heap a manifest, {name.removeprefix('lazyplug, ')}", size, "the limit", 2000, "B", 1)
             for name, size in measured[10_000][1].items()
         ),
     ]
