@@ -152,7 +152,8 @@ def main() -> None:
                 continue
             ours, peer = [], []
             for _ in range(ROUNDS):
-                time.sleep(0.02)  # torch's threads spin for a while after their work
+                if THREADS > 1:
+                    time.sleep(0.25)  # torch's OpenMP threads hold their cores for 200 ms after their work
                 ours.append(best_of_round(case.ours))
                 peer.append(best_of_round(case.peer))
             row = {**case._asdict(), "ours": min(ours) * 1e3, "peer": min(peer) * 1e3}
