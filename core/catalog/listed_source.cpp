@@ -18,7 +18,10 @@ class ListedSource final : public Source {
   void Add(Entry&& entry) {
     if (!entry.is_manifest) return;
     Item& item = items_.emplace_back();
-    item.name = item.entry.Get([&] { return std::move(entry); }).name();
+    const Entry& kept = item.entry.Get([&] { return std::move(entry); });
+    item.name = kept.name();
+    by_name_.emplace(item.name, &item);
+    for (const Manifest::Provided& provided : kept.manifest.provides) AddOffer(provided.id, item);
   }
 
   // Returns an errno, or 0.
@@ -29,20 +32,16 @@ class ListedSource final : public Source {
     if (use_index) {
       if (auto index = OpenIndex(listing.descriptor(), kIndexFile, true)) index_.emplace(*std::move(index));
     }
+    if (index_) by_name_.reserve(index_->bucket_count() / 2);
     while (const char* file = listing.Next()) AddFile(listing.descriptor(), file);
     return listing.error();
   }
 
   const Entry* Find(std::string_view name) const override {
-    const auto& by_name = by_name_.Get([&] {
-      ByName all(items_.size());
-      for (const Item& item : items_) all.emplace(item.name, &item);
-      return all;
-    });
-    const auto found = by_name.find(name);
-    if (found == by_name.end()) return nullptr;
+    const auto found = by_name_.find(name);
+    if (found == by_name_.end()) return nullptr;
     const Item& item = *found->second;
-    return &item.entry.Get([&] { return item.record.Decode(directory_, name); });
+    return &item.entry.Get([&] { return Record(item.record).Decode(directory_, name); });
   }
 
   std::vector<std::string> Names() const override {
@@ -53,23 +52,11 @@ class ListedSource final : public Source {
   }
 
   std::vector<std::string> ProviderNames(std::string_view id) const override {
-    const auto& by_interface = by_interface_.Get([&] {
-      ByInterface all;
-      for (const Item& item : items_) {
-        if (const Entry* entry = item.entry.peek()) {
-          for (const Manifest::Provided& provided : entry->manifest.provides)
-            all[provided.id].push_back(&item);
-        } else {
-          for (ByteReader ids = item.record.provided(); !ids.rest().empty();)
-            all[ids.String()].push_back(&item);
-        }
-      }
-      return all;
-    });
     std::vector<std::string> names;
-    if (const auto found = by_interface.find(id); found != by_interface.end()) {
-      for (const Item* item : found->second) names.emplace_back(item->name);
-    }
+    const auto found = last_offers_.find(HashBytes(id));
+    if (found == last_offers_.end()) return names;
+    for (const Offer* offer = found->second; offer != nullptr; offer = offer->previous)
+      names.emplace_back(offer->item->name);
     return names;
   }
 
@@ -77,47 +64,61 @@ class ListedSource final : public Source {
   // Parsed already, or else a record to decode at first use.
   struct Item {
     std::string_view name;
-    Record record;
+    std::string_view record;
     Memo<Entry> entry;
   };
-  using ByName = absl::flat_hash_map<std::string_view, const Item*>;
-  using ByInterface = absl::flat_hash_map<std::string_view, std::vector<const Item*>>;
+  // The providers of an interface form a list, which takes no allocation of its own.
+  struct Offer {
+    const Item* item;
+    const Offer* previous;
+  };
+
+  void AddOffer(std::string_view id, const Item& item) {
+    const Offer*& last = last_offers_[HashBytes(id)];
+    last = &offers_.emplace_back(Offer{&item, last});
+  }
+
+  // Done at once, while the record is in the CPU's cache.
+  void AddRecord(const KeyedFile::Pair& known, const Record& record) {
+    if (!record.is_manifest()) return;
+    Item& item = items_.emplace_back();
+    item.name = Listing::Stem(known.key);
+    item.record = known.value;
+    by_name_.emplace(item.name, &item);
+    for (ByteReader ids = record.provided(); !ids.rest().empty();) AddOffer(ids.String(), item);
+  }
 
   void AddFile(int directory, const char* file) {
-    const std::optional<KeyedFile::Pair> known = Recall(file);
-    const Record record = known ? Record(known->value) : Record();
-    auto add_record = [&] {
-      if (!record.is_manifest()) return;
-      Item& item = items_.emplace_back();
-      item.name = Listing::Stem(known->key);
-      item.record = record;
-    };
-
+    // The bucket arrives from memory during the system call.
+    const size_t bucket = index_ ? index_->BucketOf(file) : 0;
+    if (index_) index_->Prefetch(bucket);
     // In a copied directory no stamp matches, so after a miss only every so often is one tried.
     constexpr size_t kStampRetry = 32;
-    if (known && misses_ % kStampRetry == 0) {
-      struct stat status{};
-      if (fstatat(directory, file, &status, 0) == 0 && record.HasStamp(base::Stamp::Of(status)))
-        return add_record();
-    }
+    struct stat status{};
+    const bool stamped = index_ && misses_ % kStampRetry == 0 && fstatat(directory, file, &status, 0) == 0;
+
+    const std::optional<KeyedFile::Pair> known = Recall(bucket, file);
+    const Record record = known ? Record(known->value) : Record();
+    if (known && stamped && record.HasStamp(base::Stamp::Of(status))) return AddRecord(*known, record);
     if (known) ++misses_;
 
     std::array<char, 8192> buffer;
     const std::string_view text = base::ReadShortFile(directory, file, buffer);
-    if (!text.empty() && known && HashBytes(text) == record.content_hash()) return add_record();
+    if (!text.empty() && known && HashBytes(text) == record.content_hash()) return AddRecord(*known, record);
     std::string path = base::Cat(directory_, "/", file);
     if (!text.empty()) return Add({manifest::ReadManifest(text, Listing::Stem(file), std::move(path))});
 
     const ManifestText content{base::File(directory, file)};
-    if (known && !content.refusal && HashBytes(content.text) == record.content_hash()) return add_record();
+    if (known && !content.refusal && HashBytes(content.text) == record.content_hash())
+      return AddRecord(*known, record);
     Add(ParseEntry(content, std::move(path)));
   }
 
   // A damaged part of the index is as good as absent.
-  std::optional<KeyedFile::Pair> Recall(std::string_view file) const {
+  std::optional<KeyedFile::Pair> Recall(size_t number, std::string_view file) const {
     if (!index_) return std::nullopt;
     std::string unused;
-    const std::optional<std::string_view> bucket = index_->ReadBucket(index_->BucketOf(file), unused);
+    const std::optional<std::string_view> bucket = index_->ReadBucket(number, unused);
     return bucket ? KeyedFile::FindIn(*bucket, file) : std::nullopt;
   }
 
@@ -125,8 +126,9 @@ class ListedSource final : public Source {
   std::optional<KeyedFile> index_;
   size_t misses_ = 0;
   std::deque<Item> items_;
-  Memo<ByName> by_name_;
-  Memo<ByInterface> by_interface_;
+  std::deque<Offer> offers_;
+  absl::flat_hash_map<std::string_view, const Item*> by_name_;
+  absl::flat_hash_map<uint64_t, const Offer*> last_offers_;  // by the hash of an interface's id
 };
 
 }  // namespace

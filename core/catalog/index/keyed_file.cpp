@@ -29,7 +29,9 @@ T LoadFrom(std::string_view bytes) {
 // One call is far cheaper than a fault for each page. Kernels before 5.14 refuse it, which does no harm.
 void Prefault(char* memory, size_t size) {
   constexpr int kPopulateWrite = 23;
+  constexpr size_t kHugePage = 2 << 20;
   const size_t into_page = reinterpret_cast<uintptr_t>(memory) % static_cast<size_t>(getpagesize());
+  if (size >= kHugePage) madvise(memory - into_page, size + into_page, MADV_HUGEPAGE);
   madvise(memory - into_page, size + into_page, kPopulateWrite);
 }
 
@@ -92,17 +94,28 @@ std::optional<std::string_view> KeyedFile::Read(uint64_t offset, uint64_t size, 
   return storage;
 }
 
-std::optional<std::string_view> KeyedFile::ReadBucket(size_t bucket, std::string& storage) const {
-  struct Bounds {
-    uint32_t begin;
-    uint32_t end;
-  };
-  std::optional<std::string_view> bytes =
+std::optional<KeyedFile::Bounds> KeyedFile::BoundsOf(size_t bucket) const {
+  std::string storage;
+  const std::optional<std::string_view> bytes =
       Read(sizeof(Header) + bucket * sizeof(uint32_t), sizeof(Bounds), storage);
   if (!bytes) return std::nullopt;
-  const auto [begin, end] = LoadFrom<Bounds>(*bytes);
-  if (end < begin + sizeof(uint64_t)) return std::nullopt;
-  bytes = Read(begin, end - begin, storage);
+  const auto bounds = LoadFrom<Bounds>(*bytes);
+  if (bounds.end < bounds.begin + sizeof(uint64_t) || bounds.end > header_.size) return std::nullopt;
+  return bounds;
+}
+
+void KeyedFile::Prefetch(size_t bucket) const {
+  constexpr size_t kCacheLine = 64;
+  const std::optional<Bounds> bounds = whole_ ? BoundsOf(bucket) : std::nullopt;
+  if (!bounds) return;
+  for (size_t at = bounds->begin; at < bounds->end; at += kCacheLine) __builtin_prefetch(&whole_[at]);
+  __builtin_prefetch(&whole_[bounds->end - 1]);
+}
+
+std::optional<std::string_view> KeyedFile::ReadBucket(size_t bucket, std::string& storage) const {
+  const std::optional<Bounds> bounds = BoundsOf(bucket);
+  if (!bounds) return std::nullopt;
+  const std::optional<std::string_view> bytes = Read(bounds->begin, bounds->end - bounds->begin, storage);
   if (!bytes) return std::nullopt;
   const std::string_view content = bytes->substr(sizeof(uint64_t));
   if (LoadFrom<uint64_t>(*bytes) != HashBytes(content, header_.salt + bucket)) return std::nullopt;
