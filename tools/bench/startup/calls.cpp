@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr int kCalls = 10'000'000;
+constexpr int kCalls = 50'000'000;  // enough to hide the start of a thread
 
 // The results are not chained, so this is the cost of a call rather than the latency of an addition.
 template <class Add>

@@ -14,7 +14,7 @@ TITLE = "First use, warm calls and linking"
 METHOD = """\
 First use is timed in a fresh process, after `Open`, against `dlopen` and `dlsym` of the same file: the
 median of 201 samples, in turns. It covers the ELF check, the comparison with the manifest and `init`. The
-trivial plugin, one C function, shows lazyplug's share at its largest. A warm call adds two doubles, ten
+trivial plugin, one C function, shows lazyplug's share at its largest. A warm call adds two doubles, 50
 million times, best of 15; with two threads the time is that of both, per call. Linking compares the whole
 run of a C++ program that ends at once, with and without lazyplug."""
 
