@@ -20,7 +20,8 @@ INTRODUCTION = """\
 `tools/dev bench` installs the peers, measures everything below and writes this page; `tools/dev bench SUITE`
 does so for one section. Each row is one run in which both sides do the same work. The ratio is lazyplug's
 cost over the peer's, so 1/5 is five times cheaper, and a target is the largest ratio allowed. Trust the
-ratios more than the times.
+ratios more than the times. They move by about a tenth between runs, and more between CPUs, so one that
+close to its target can fall on either side of it.
 """
 
 
