@@ -117,10 +117,23 @@ def test_a_baseline_counts_equal_findings(project):
     assert project.rules("p", "--baseline", "b.json") == ["schema"]
 
 
-@pytest.mark.parametrize("content", ["precious", "[]", '{"format": 1, "accepted": [{}]}', '{"format": 2}'])
-def test_a_file_that_is_no_baseline_is_neither_read_nor_replaced(project, content):
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("precious", "line 1, column 1"),
+        ("[]", 'it needs "format", a whole number'),
+        ('{"format": 1, "accepted": {}}', 'it needs "accepted", a list'),
+        ('{"format": 1, "accepted": [{}]}', 'entry 1 needs "file", a string'),
+        (
+            '{"format": 1, "accepted": [{"file": "", "rule": "", "message": "", "count": -1}]}',
+            '"count", a whole',
+        ),
+        ('{"format": 2}', "needs a newer plugcheck"),
+    ],
+)
+def test_a_file_that_is_no_baseline_is_neither_read_nor_replaced(project, content, said):
     project.plugin("a")
     file = project.write("b.json", content)
-    assert "b.json" in project.failure("p", "--baseline", "b.json")
+    assert said in project.failure("p", "--baseline", "b.json")
     assert "b.json" in project.failure("p", "--baseline", "b.json", "--write-baseline")
     assert file.read_text() == content

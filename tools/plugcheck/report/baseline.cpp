@@ -9,7 +9,9 @@
 namespace plugcheck {
 namespace {
 
-constexpr int kBaselineFormat = 1;
+using Json = nlohmann::json;
+
+constexpr size_t kBaselineFormat = 1;
 
 }  // namespace
 
@@ -17,20 +19,40 @@ void Baseline::Read() {
   if (std::error_code error; !std::filesystem::exists(file_, error)) {
     throw Failure("the baseline " + file_.string() + " does not exist; create it with --write-baseline");
   }
+  const auto damaged = [&](const std::string& cause) {
+    return Failure(file_.string() + " is not a plugcheck baseline (" + cause +
+                   "); repair it, or delete it and run with --write-baseline");
+  };
+  Json root;
   try {
-    const auto root = nlohmann::json::parse(ReadFile(file_));
-    if (root.at("format").get<double>() > kBaselineFormat) {
-      throw Failure("the baseline " + file_.string() + " needs a newer plugcheck");
-    }
-    for (const auto& entry : root.at("accepted").get_ref<const nlohmann::json::array_t&>()) {
-      const auto text = [&](const char* key) { return entry.at(key).get<std::string>(); };
-      counts_[{text("file"), text("rule"), text("message")}] +=
-          entry.at("count").get_ref<const nlohmann::json::number_unsigned_t&>();
-    }
-  } catch (const nlohmann::json::exception& error) {
+    root = Json::parse(ReadFile(file_));
+  } catch (const Json::exception& error) {
     const std::string cause = error.what();
-    throw Failure(file_.string() + " is not a plugcheck baseline (" + cause.substr(cause.find(' ') + 1) +
-                  "); repair it, or delete it and run with --write-baseline");
+    throw damaged(cause.substr(cause.find(' ') + 1));
+  }
+
+  std::string place = "it";
+  const auto field = [&](const Json& object, const char* key, Json::value_t type,
+                         const char* kind) -> const Json& {
+    const auto found = object.find(key);
+    if (found == object.end() || found->type() != type)
+      throw damaged(place + " needs \"" + key + "\", " + kind);
+    return *found;
+  };
+  const auto number = [&](const Json& object, const char* key) {
+    return field(object, key, Json::value_t::number_unsigned, "a whole number").get<size_t>();
+  };
+  if (number(root, "format") > kBaselineFormat) {
+    throw Failure("the baseline " + file_.string() + " needs a newer plugcheck");
+  }
+  size_t entries = 0;
+  for (const Json& entry : field(root, "accepted", Json::value_t::array, "a list")) {
+    place = "entry " + std::to_string(++entries);
+    const auto text = [&](const char* key) {
+      return field(entry, key, Json::value_t::string, "a string").get<std::string>();
+    };
+    const Key key = {text("file"), text("rule"), text("message")};
+    counts_[key] += number(entry, "count");
   }
 }
 
