@@ -185,6 +185,13 @@ def test_compare(report, run):
     )
 
 
+def test_a_lazy_package_is_billed_for_the_submodules_that_load_after_it(run, report):
+    later = [row(8000, 8000, 1, "heavy"), row(40, 40, 1, "app.util"), row(200, 8240, 0, "app.model")]
+    log = "".join([HEADER, row(100, 100, 0, "app"), *later, row(5000, 5000, 0, "apple")])
+    assert report(log, "--entry", "app")["total_us"] == 8340
+    assert [run(log, "--budget", f"app={limit}us").returncode for limit in (8340, 8339)] == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("budget", "status"),
     [

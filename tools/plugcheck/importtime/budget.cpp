@@ -34,7 +34,7 @@ Microseconds Budget::Cost(const Profile& profile, const std::string& which_log) 
     throw Failure("--budget " + text_ + ": " + which_log +
                   " has no tree, so its total is unknown; name a module, as in --budget mylib=" + limit_);
   }
-  if (const ModuleCost* cost = profile.Find(module_)) return cost->cumulative;
+  if (const std::optional<ModuleCost> cost = profile.WithSubmodules(module_)) return cost->cumulative;
   throw Failure("--budget " + text_ + ": " + which_log + " has no row for " + Quoted(module_) +
                 "; check the name, and that the program imports it");
 }
@@ -50,7 +50,7 @@ std::optional<Finding> Budget::Check(const std::string& file, const Profile& pro
       .rule = "import-budget",
       .message = (module_.empty() ? "the total import time" : "the import time of " + Quoted(module_)) +
                  " is over its budget of " + limit_,
-      .location = {file, module_.empty() ? 0 : profile.Find(module_)->line},
+      .location = Location{file, module_.empty() ? 0 : profile.WithSubmodules(module_)->line},
       .help = "it is " + Milliseconds(cost) + " ms" +
               (growth_ ? ", up from " + Milliseconds(earlier) + " ms" : "") +
               "; 'plugcheck why' lists the sites that load a dear module"};

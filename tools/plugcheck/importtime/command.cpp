@@ -23,7 +23,7 @@ class ImporttimeCommand : public Command {
                        .target = &log_,
                        .help = "The standard error of python -X importtime; - is standard input",
                        .required = true});
-    options.push_back({"--entry", &entry_, "Count only the import of this module", "MODULE"});
+    options.push_back({"--entry", &entry_, "Count only this module and its submodules", "MODULE"});
     options.push_back({"--compare", &earlier_log_, "Show what has changed since this log", "EARLIER_LOG"});
     options.push_back({"--budget", &budgets_,
                        "Fail past a time (800ms, mylib=1.5s) or a growth (+10%, mylib=+50ms); may repeat",

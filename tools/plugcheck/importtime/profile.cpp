@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "plugcheck/base/failure.hpp"
+#include "plugcheck/base/text.hpp"
 
 namespace plugcheck::importtime {
 namespace {
@@ -43,7 +44,7 @@ std::vector<Frame> NestedFrames(const std::string& file, const std::vector<Row>&
   while (!stack.empty()) {
     auto [index, parent] = stack.back();
     stack.pop_back();
-    if (const Row& row = rows[index]; entry.empty() || parent != kNoParent || row.name == entry) {
+    if (const Row& row = rows[index]; entry.empty() || parent != kNoParent || IsWithin(row.name, entry)) {
       const std::size_t depth = parent == kNoParent ? 0 : frames[parent].depth + 1;
       if (depth == kMaxDepth) {
         throw Failure(file + ":" + std::to_string(row.line) + ": imports nest more than " +
@@ -112,9 +113,20 @@ std::vector<Change> Changes(const std::vector<Cost>& before, const std::vector<C
 
 }  // namespace
 
-const ModuleCost* Profile::Find(std::string_view name) const {
-  const auto found = std::ranges::find(modules, name, &ModuleCost::name);
-  return found == modules.end() ? nullptr : &*found;
+std::optional<ModuleCost> Profile::WithSubmodules(std::string_view name) const {
+  const auto dearest =
+      std::ranges::find_if(modules, [&](const ModuleCost& m) { return IsWithin(m.name, name); });
+  if (dearest == modules.end()) return std::nullopt;
+  if (!has_tree) return *dearest;
+  ModuleCost cost{.name = std::string(name), .line = dearest->line};
+  std::size_t counted_depth = kMaxDepth;  // frames below this are part of one that has been counted
+  for (const Frame& frame : frames) {
+    if (frame.depth > counted_depth) continue;
+    const bool counts = IsWithin(frame.name, name);
+    counted_depth = counts ? frame.depth : kMaxDepth;
+    if (counts) cost.cumulative += frame.cumulative;
+  }
+  return cost;
 }
 
 std::string_view TopPackage(std::string_view module) { return module.substr(0, module.find('.')); }

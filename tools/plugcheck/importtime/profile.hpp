@@ -44,11 +44,12 @@ struct Profile {
   std::vector<PackageCost> packages;  // dearest first
   Microseconds total = 0;             // with no tree, only a lower bound
 
-  const ModuleCost* Find(std::string_view name) const;
+  // A lazy package's submodules have their rows beside its own, not under it. With no tree, a lower bound.
+  std::optional<ModuleCost> WithSubmodules(std::string_view name) const;
 };
 
-// With an `entry`, which needs a tree, only that module's import and what it caused.
-// Throws Failure, naming `file`, past kMaxDepth.
+// With an `entry`, which needs a tree, only the imports of that module and its submodules, and what they
+// caused. Throws Failure, naming `file`, past kMaxDepth.
 Profile MakeProfile(const std::string& file, const std::vector<Row>& rows, const std::optional<Tree>& tree,
                     std::string_view entry = {});
 

@@ -30,8 +30,7 @@ python::Placement UnderNamespace(const python::Placement& place, const Tree& tre
     root /= "..";
     for (const python::ImportStatement& import : python::FindImportStatements(tree)) {
       const Node& source = *import.node->first();
-      if (source.is(NodeKind::kDottedName) && source.level == 0 &&
-          python::IsWithin(tree.DottedName(source), name) &&
+      if (source.is(NodeKind::kDottedName) && source.level == 0 && IsWithin(tree.DottedName(source), name) &&
           python::TopOf(name) != python::TopOf(place.name)) {
         return {root.lexically_normal(), name};
       }

@@ -30,7 +30,7 @@ Loads LoadsOf(Simulator& recorder, const std::string& entry) {
 
 bool LoadsAnyOf(const Loads& loads, const std::string& package) {
   const auto next = loads.lower_bound(package);
-  return next != loads.end() && python::IsWithin(next->first, package);
+  return next != loads.end() && IsWithin(next->first, package);
 }
 
 python::SimulatorOptions Recording(python::SimulatorOptions options) {
@@ -225,7 +225,7 @@ class ImpactFinder {
     for (const auto& [name, import] : old_loads) {
       if (!import.own || new_loads.contains(name) || package_.Find(name) == nullptr) continue;
       const Module* parent = package_.Find(std::string(python::ParentOf(name)));
-      if (parent == nullptr || !python::IsWithin(parent->name, rewrite.module().name)) continue;
+      if (parent == nullptr || !IsWithin(parent->name, rewrite.module().name)) continue;
       if (ComesWith(parent, name) || IsLazy(*parent) || !unreachable_.insert(name).second) continue;
       lost[parent].push_back(name);
     }
@@ -234,7 +234,7 @@ class ImpactFinder {
           .rule = "lazy-breakage",
           .message = Quoted("import " + rewrite.module().name) + " alone would no longer give access to " +
                      Enumerate(names, 3),
-          .location = {parent->tree() == nullptr ? rewrite.module().path : parent->path},
+          .location = Location{parent->tree() == nullptr ? rewrite.module().path : parent->path},
           .help = "code that writes " + names.front() +
                   " without importing it would get an AttributeError\nadd " +
                   Quoted("from . import " + std::string(python::LastPartOf(names.front()))) +
@@ -261,7 +261,7 @@ class ImpactFinder {
       if (const Rewrite* rewrite = RewriteOf(link->second.importer)) {
         for (const ImportLine& line : rewrite->plan.lines) {
           const auto clause = std::ranges::find_if(
-              line.clauses, [&](const Clause& each) { return python::IsWithin(each.module, link->first); });
+              line.clauses, [&](const Clause& each) { return IsWithin(each.module, link->first); });
           if (clause == line.clauses.end()) continue;
           const std::string option = "--keep " + clause->module;
           if (clause->is_lazy() && std::ranges::count(options, option) == 0)
@@ -292,7 +292,7 @@ class ImpactFinder {
           .rule = "lost-side-effect",
           .message = Quoted("import " + rewrite.module().name) + " would no longer load " + Quoted(name) +
                      ", whose side effects cannot be read",
-          .location = {module->path},
+          .location = Location{module->path},
           .help = "if it registers anything, add " + KeepOptions(name, old_loads),
           .severity = Severity::kWarning,
       });

@@ -104,7 +104,7 @@ class Planner {
   // Relative where it can be, so that the table survives a renaming of the package.
   std::string Spell(const std::string& name) const {
     if (name == module_.name) return ".";
-    return python::IsWithin(name, module_.name) ? name.substr(module_.name.size()) : name;
+    return IsWithin(name, module_.name) ? name.substr(module_.name.size()) : name;
   }
 
   Clause ReadImport(const Node& statement, const Node& alias) const {
@@ -175,7 +175,7 @@ class Planner {
   void KeepIfAsked(Clause& clause, std::set<std::string>& kept) const {
     // Keeping a package that is itself being made lazy must not undo that.
     const auto covers = [&](const std::string& name) {
-      return options_.packages.contains(name) ? clause.module == name : python::IsWithin(clause.module, name);
+      return options_.packages.contains(name) ? clause.module == name : IsWithin(clause.module, name);
     };
     for (const std::string& keep : options_.keep) {
       const std::string relative = module_.name + (keep.starts_with('.') ? "" : ".") + keep;

@@ -45,8 +45,7 @@ constexpr std::string_view kMutatingMethods[] = {"add",    "append", "clear",  "
                                                  "insert", "pop",    "remove", "setdefault", "update"};
 
 bool IsWithinAny(std::string_view name, std::span<const std::string_view> packages) {
-  return std::ranges::any_of(packages,
-                             [&](std::string_view package) { return python::IsWithin(name, package); });
+  return std::ranges::any_of(packages, [&](std::string_view package) { return IsWithin(name, package); });
 }
 
 bool SoundsLikeRegistering(std::string_view name) {
@@ -135,7 +134,7 @@ class Tracer {
   bool IsHandle(const Referent& object) {
     if (object.definition == nullptr || !object.definition->is(kCall)) return false;
     const std::string maker = definitions_.Resolve(*object.home, *object.definition->first()).outside;
-    return python::IsWithin(maker, "logging") || maker.ends_with(".Library");
+    return IsWithin(maker, "logging") || maker.ends_with(".Library");
   }
 
   void Touch(const Module& module, const Node& object, const Node* function) {

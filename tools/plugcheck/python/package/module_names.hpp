@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "plugcheck/base/text.hpp"
+
 namespace plugcheck::python {
 
 // "a", "a.b" and "c" of "a.b.c". A top-level name has an empty parent.
@@ -14,11 +16,6 @@ inline std::string_view ParentOf(std::string_view name) {
   return name.substr(0, dot == std::string_view::npos ? 0 : dot);
 }
 inline std::string_view LastPartOf(std::string_view name) { return name.substr(name.rfind('.') + 1); }
-
-// Whether `name` is `package` or one of its submodules.
-inline bool IsWithin(std::string_view name, std::string_view package) {
-  return name.starts_with(package) && (name.size() == package.size() || name[package.size()] == '.');
-}
 
 // What `level` dots and then `name` mean inside `package`; nothing if that is above its top.
 std::optional<std::string> AbsoluteName(std::string_view package, std::size_t level, std::string_view name);
