@@ -182,3 +182,20 @@ def test_why_warns_of_an_import_that_it_cannot_follow(tree):
     tree.package("import importlib, os\nimportlib.import_module(os.environ['X'])")
     done = tree.run("why", "p", "--entry", "p", "--target", "heavy")
     assert done.returncode == 0 and "p/__init__.py:2" in done.stderr and "computed at run time" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("target", "warning"),
+    [
+        ("haevy", "nothing loads 'haevy'; did you mean 'heavy' for 'haevy'?"),
+        ("heavy.compilr.x", "nothing loads 'heavy.compilr.x'; did you mean 'compiler' for 'compilr'?"),
+        ("heavy.other", None),
+        ("heavy", None),
+        ("pandas", None),
+    ],
+)
+def test_a_target_that_nearly_loads_gets_a_warning(tree, target, warning):
+    tree.package("import heavy.compiler")
+    tree.write({"plugcheck.toml": f"[[forbid]]\nentry = 'p'\ntargets = ['{target}']\n"})
+    for done in tree.run("imports", "p"), tree.run("why", "p", "--entry", "p", "--target", target):
+        assert warning in done.stderr if warning else done.stderr == ""

@@ -1,11 +1,14 @@
 #include "plugcheck/python/commands/sites.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "base/text.hpp"
 #include "graph/reach.hpp"
+#include "plugcheck/base/escape.hpp"
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/text.hpp"
 #include "plugcheck/python/package/module_names.hpp"
@@ -43,6 +46,31 @@ void CheckName(const Package& package, const SimulatorOptions& options, const st
   if (problem.cause == Problem::Cause::kBroken &&
       problem.message.find(Quoted(entry.substr(colon + 1))) != std::string::npos)
     throw Failure("cannot follow " + Quoted(entry) + ": " + problem.message + "; check the entry's name");
+}
+
+// A misspelt target never loads, and so passes. But neither does one that is rightly kept out, so this only
+// warns.
+void WarnOfNearMisses(const Package& package, const std::vector<Import>& imports,
+                      const std::vector<std::string>& targets, const std::string& context) {
+  std::set<std::string_view> loaded;
+  for (const Import& each : imports) {
+    for (std::string_view name = each.module; !name.empty(); name = ParentOf(name)) loaded.insert(name);
+  }
+  for (const std::string& target : targets) {
+    if (loaded.contains(target) || package.Find(target) != nullptr) continue;
+    std::string_view part = target;  // its first part that did not load
+    while (!ParentOf(part).empty() && !loaded.contains(ParentOf(part))) part = ParentOf(part);
+    std::vector<std::string_view> siblings;
+    for (const std::string_view name : loaded) {
+      if (ParentOf(name) == ParentOf(part) && !package.Owns(name) && std::ranges::count(targets, name) == 0)
+        siblings.push_back(LastPartOf(name));
+    }
+    const std::string_view near = lazyplug::base::Nearest(LastPartOf(part), siblings);
+    if (near.empty()) continue;
+    const std::string text = context + ": nothing loads " + Quoted(target) + "; did you mean " +
+                             Quoted(near) + " for " + Quoted(LastPartOf(part)) + "?";
+    std::fprintf(stderr, "plugcheck: warning: %s\n", Printable(text).c_str());
+  }
 }
 
 // The imports that ran, as a graph whose node 0 is the prompt.
@@ -146,6 +174,7 @@ std::vector<EagerSite> FindEagerSites(const Package& package, SimulatorOptions o
     if (problem.cause == Problem::Cause::kLimit)
       throw Failure("cannot follow " + Quoted(entry) + ": " + problem.message);
   }
+  WarnOfNearMisses(package, simulator.imports(), targets, context);
   std::vector<EagerSite> sites;
   for (const std::string& target : std::set(targets.begin(), targets.end())) {
     const auto contains = [&](const std::string& other) {
