@@ -1,5 +1,7 @@
 #include "catalog/entry.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "manifest/prescan.hpp"
 
@@ -44,6 +46,14 @@ Entry HostEntry(std::string name, std::string version) {
   entry.manifest.file = "<host>";
   entry.is_host = true;
   return entry;
+}
+
+std::string WithUnknownKey(const Entry& entry, std::string remedy) {
+  using manifest::Diagnostic;
+  const auto unknown = std::ranges::find(entry.diagnostics, Diagnostic::Kind::kUnknownKey, &Diagnostic::kind);
+  if (unknown == entry.diagnostics.end()) return remedy;
+  return base::Cat(remedy, "\n  note: line ", unknown->position.line, ": ", unknown->message, "; ",
+                   unknown->help);
 }
 
 std::string Place(const Entry& entry, Position position) {

@@ -38,6 +38,9 @@ Entry ReadEntry(std::string path);
 // The application, as a plugin that others may require.
 Entry HostEntry(std::string name, std::string version);
 
+// `remedy`, and the manifest's first unknown key: a misspelt key is often why another one is missing.
+std::string WithUnknownKey(const Entry& entry, std::string remedy);
+
 // "file:line", or "file" with no position.
 std::string Place(const Entry& entry, Position position);
 

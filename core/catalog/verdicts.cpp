@@ -45,7 +45,7 @@ const Obstacle* Verdicts::OwnObstacle(const Entry& entry) {
   if (const manifest::Diagnostic* fatal = entry.fatal()) {
     const bool newer = fatal->kind == manifest::Diagnostic::Kind::kNewerFormat;
     return obstacle(fatal->position, {newer ? ErrorCode::kNeedsNewerLazyplug : ErrorCode::kBadManifest,
-                                      fatal->message, fatal->help});
+                                      fatal->message, WithUnknownKey(entry, fatal->help)});
   }
   for (const Dependency& dependency : entry.manifest.dependencies) {
     if (!dependency.eager || dependency.optional) continue;

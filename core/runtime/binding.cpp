@@ -50,7 +50,8 @@ Result<Target*> TargetOf(Slot& slot, std::string_view name, std::string_view fun
     return Describe(
         CallHeadline(name),
         {ErrorCode::kNotFound, base::Cat("'", slot.name(), "' has no function ", base::Quote(function)),
-         base::Suggest(function, names, "call one of the functions in its manifest")},
+         catalog::WithUnknownKey(
+             slot.entry, base::Suggest(function, names, "call one of the functions in its manifest"))},
         {.entry = slot.entry});
   }
   manifest::SignatureError error;
@@ -106,7 +107,8 @@ Result<const catalog::Entry*> FindPlugin(const Core& core, std::string_view name
                base::Cat("there is no plugin ", base::Quote(name), "\n  searched: ",
                          searched.empty() ? "no directory" : base::Join(searched, ", "), "\n  remedy: ",
                          base::Suggest(name, std::vector<std::string_view>(names.begin(), names.end()),
-                                       "install it, or add its directory to the search path"))};
+                                       "install it, or add its directory to the search path: the option "
+                                       "`paths`, or else LAZYPLUG_PATH"))};
 }
 
 Result<const catalog::Entry*> FindReadablePlugin(Core& core, std::string_view name, const Request& request) {

@@ -41,7 +41,7 @@ bool WellFormed(const T* first, size_t count, size_t least_size, const Complete&
 
 base::Fault Mismatch(std::string cause) {
   return {ErrorCode::kManifestMismatch, std::move(cause),
-          "install the manifest and the library from the same build, and restart the program"};
+          "make the two agree and rebuild, or install both from one build; then restart the program"};
 }
 
 base::Fault Malformed(std::string_view part) {

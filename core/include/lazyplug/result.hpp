@@ -1,6 +1,10 @@
 // Errors as values, for hosts and plugins alike.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "lazyplug's C++ headers need C++20: compile with -std=c++20"
+#endif
+
 #include <lazyplug/plugin.h>
 
 #include <exception>

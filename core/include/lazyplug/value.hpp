@@ -41,7 +41,10 @@ class Value {
 
 namespace detail {
 template <class T>
-struct Convert;
+struct Convert {
+  static_assert(!std::is_same_v<T, T>,
+                "this type cannot pass to or from a plugin; docs/plugins.md lists those that can");
+};
 
 // Hidden, and with its own copies of the names: the dynamic linker would otherwise give plugins whose classes
 // have the same name a single tag.

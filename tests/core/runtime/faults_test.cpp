@@ -48,7 +48,7 @@ class Faults : public Sandbox {
 
   const std::string good_ = Fixture("libhealthy.so");
   const std::string same_build_ =
-      "install the manifest and the library from the same build, and restart the program";
+      "make the two agree and rebuild, or install both from one build; then restart the program";
   const std::string retry_ = "remove that cause, then call Retry";
 };
 

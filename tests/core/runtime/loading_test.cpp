@@ -184,6 +184,16 @@ TEST_F(Loading, PreloadTriesAllAndReportsTheFirstFailure) {
   EXPECT_THAT(registry.Loaded(), ElementsAre("healthy"));
 }
 
+TEST_F(Loading, AMisspeltKeyIsNamedWhereItMayBeTheCause) {
+  Write("a.toml", "[plugin]\nname = 'a'\nverison = '1.0.0'\n");
+  Write("b.toml", "[plugin]\nname = 'b'\nversion = '1.0.0'\n[function.f]\nsignature = '() -> None'\n");
+  const Registry registry = Open();
+  EXPECT_THAT(Failure(registry.Preload({"a"}), ErrorCode::kBadManifest),
+              testing::EndsWith("note: line 3: unknown key 'verison' in [plugin]; did you mean 'version'?"));
+  EXPECT_THAT(Failure(registry.Function<void()>("b.f"), ErrorCode::kNotFound),
+              testing::ContainsRegex("note: line 4: unknown key 'function'.*did you mean 'functions'"));
+}
+
 TEST_F(Loading, TheFirstVariantThatTheCpuSupportsIsChosen) {
   fs::copy(fs::path(FIXTURE_DIR) / "fast", dir_ / "fast");
   Install({"tuned"});
