@@ -10,11 +10,9 @@ import pytest
 def test_a_new_plugin_builds_passes_and_runs(project, name, language):
     assert project.run("new", name, "--language", language).returncode == 0
     assert project.findings(name) == []
-    for arguments in [
-        ["-S", ".", "-B", "build", f"-Dlazyplug_DIR={lazyplug.cmake_dir()}"],
-        ["--build", "build"],
-    ]:
-        subprocess.run(["cmake", *arguments], cwd=project.root / name, check=True)
+    activated = {**os.environ, "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
+    for arguments in [["-S", ".", "-B", "build"], ["--build", "build"]]:
+        subprocess.run(["cmake", *arguments], cwd=project.root / name, env=activated, check=True)
     report = project.json(f"{name}/build/plugins", "--load")
     assert (report["findings"], report["loads"][0]["status"]) == ([], "ok")
     clamp = lazyplug.Registry([project.root / name / "build/plugins"]).module(name).clamp
@@ -45,3 +43,9 @@ def test_nothing_is_overwritten(project):
     readme = project.write("a/README.md", "mine")
     assert "a/README.md exists already" in project.failure("new", "a")
     assert (list(readme.parent.iterdir()), readme.read_text()) == ([readme], "mine")
+
+
+def test_using_a_bundled_plugin_gets_the_option_that_finds_it(project):
+    project.plugin("a", uses=["kernel"])
+    [finding] = project.findings()
+    assert project.findings("p", *finding["help"].split("; add ")[1].split(" ", 1)) == []

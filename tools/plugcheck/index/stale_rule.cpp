@@ -18,7 +18,7 @@ void CheckIndexes(const PluginSet& set, Reporter& reporter) {
     reporter.Add({.rule = "stale-index",
                   .message = audit->fits ? "the index is out of date (" + Join(changes, "; ") + ")"
                                          : "the index is damaged, or from another version of lazyplug",
-                  .location = {set.Spelled(directory + "/" + lazyplug::catalog::kIndexFile)},
+                  .location = Location{set.Spelled(directory + "/" + lazyplug::catalog::kIndexFile)},
                   .help = "run `plugcheck index` on its directory"});
   }
 }

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "loader/cpu.hpp"
 #include "plugcheck/manifests/rules.hpp"
+#include "runtime/search_path.hpp"
 
 namespace plugcheck {
 namespace {
@@ -67,6 +68,11 @@ class ManifestChecker {
     const auto beside = std::filesystem::path(plugin.manifest.file).replace_filename(name + ".toml");
     if (std::error_code error; std::filesystem::exists(beside, error)) {
       return set_.Spelled(beside) + " is there, but it is no manifest: it has no [plugin] table";
+    }
+    for (const std::filesystem::path directory : lazyplug::runtime::DefaultDirectories()) {
+      if (std::error_code error; std::filesystem::exists(directory / (name + ".toml"), error))
+        return "a registry's default paths have it; add --plugin-path " +
+               directory.lexically_normal().string();
     }
     const std::string_view near = NearestPlugin(name);
     if (!near.empty() && near != plugin.name()) return Cat("did you mean '", near, "'?");

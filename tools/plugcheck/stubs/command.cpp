@@ -92,7 +92,7 @@ class StubsCommand final : public Command {
     if (!fs::is_regular_file(path, error) || !ReadStub(path).starts_with(kStubMark)) return;
     reporter_.Add({.rule = "stale-stub",
                    .message = "there is no manifest for this stub",
-                   .location = {path},
+                   .location = Location{path},
                    .help = "remove it, or name the directory of its manifest too",
                    .severity = check_ ? Severity::kError : Severity::kWarning});
   }
