@@ -18,12 +18,9 @@ class Memo {
   Memo(const Memo&) = delete;
   ~Memo() { delete value_.load(std::memory_order_relaxed); }
 
-  // Null until Get has run.
-  const T* peek() const { return value_.load(std::memory_order_acquire); }
-
   template <class Make>
   const T& Get(const Make& make) const {
-    const T* value = peek();
+    const T* value = value_.load(std::memory_order_acquire);
     if (value != nullptr) return *value;
     std::unique_ptr<const T> made(new T(make()));
     return value_.compare_exchange_strong(value, made.get()) ? *made.release() : *value;
