@@ -69,7 +69,7 @@ class ManifestChecker {
     if (std::error_code error; std::filesystem::exists(beside, error)) {
       return set_.Spelled(beside) + " is there, but it is no manifest: it has no [plugin] table";
     }
-    for (const std::filesystem::path directory : lazyplug::runtime::DefaultDirectories()) {
+    for (const std::filesystem::path directory : default_directories_) {
       if (std::error_code error; std::filesystem::exists(directory / (name + ".toml"), error))
         return "a registry's default paths have it; add --plugin-path " +
                directory.lexically_normal().string();
@@ -122,6 +122,7 @@ class ManifestChecker {
 
   const PluginSet& set_;
   Reporter& reporter_;
+  const std::vector<std::string> default_directories_ = lazyplug::runtime::DefaultDirectories();
   const std::vector<std::string_view> cpu_flags_ = lazyplug::loader::KnownCpuFlags();
   std::vector<std::pair<CpuFlags, const Manifest::Variant*>> reachable_;
   std::vector<std::string_view> names_;
