@@ -40,6 +40,10 @@ void Print(std::string_view text) {
   if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+void Warn(std::string_view text) {
+  std::fprintf(stderr, "plugcheck: warning: %s\n", Printable(text).c_str());
+}
+
 void SetColor(bool enabled) { ColorEnabled() = enabled; }
 
 std::string Styled(Style style, std::string_view text) {

@@ -21,11 +21,6 @@ std::string Enumerate(const std::vector<std::string>& items, std::size_t limit =
 // "1 plugin", "2 plugins". The plural is the noun plus "s" unless it is given.
 std::string Count(std::size_t count, std::string_view noun, std::string_view plural = {});
 
-// Whether the dotted `name` is `package` or one of its submodules.
-inline bool IsWithin(std::string_view name, std::string_view package) {
-  return name.starts_with(package) && (name.size() == package.size() || name[package.size()] == '.');
-}
-
 // 'text', as names are quoted in messages.
 std::string Quoted(std::string_view text);
 

@@ -7,8 +7,8 @@
 #include <set>
 #include <tuple>
 
+#include "plugcheck/base/dotted_names.hpp"
 #include "plugcheck/base/failure.hpp"
-#include "plugcheck/base/text.hpp"
 
 namespace plugcheck::importtime {
 namespace {
@@ -87,7 +87,7 @@ std::vector<ModuleCost> SumByModule(const std::vector<Frame>& frames, bool has_t
 std::vector<PackageCost> SumByPackage(const std::vector<ModuleCost>& modules) {
   std::map<std::string_view, PackageCost> sums;
   for (const ModuleCost& module : modules) {
-    PackageCost& sum = sums[TopPackage(module.name)];
+    PackageCost& sum = sums[TopOf(module.name)];
     sum.self += module.self;
     ++sum.modules;
   }
@@ -128,8 +128,6 @@ std::optional<ModuleCost> Profile::WithSubmodules(std::string_view name) const {
   }
   return cost;
 }
-
-std::string_view TopPackage(std::string_view module) { return module.substr(0, module.find('.')); }
 
 Profile MakeProfile(const std::string& file, const std::vector<Row>& rows, const std::optional<Tree>& tree,
                     std::string_view entry) {

@@ -53,8 +53,6 @@ struct Profile {
 Profile MakeProfile(const std::string& file, const std::vector<Row>& rows, const std::optional<Tree>& tree,
                     std::string_view entry = {});
 
-std::string_view TopPackage(std::string_view module);
-
 // The dearest frames, as many as make `count` chains from a root to an end, in the order of `frames`.
 std::vector<std::size_t> DearestFrames(const Profile& profile, std::size_t count);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "plugcheck/base/dotted_names.hpp"
 #include "plugcheck/base/terminal.hpp"
 #include "plugcheck/base/text.hpp"
 #include "plugcheck/importtime/views.hpp"
@@ -43,13 +44,12 @@ std::string ChainSection(const View& view) {
   for (std::size_t position = 0; position < dearest.size(); ++position) {
     const std::size_t index = dearest[position];
     const Frame& frame = frames[index];
-    const std::string_view package = TopPackage(frame.name);
+    const std::string_view package = TopOf(frame.name);
     if (frame.parent == kNoParent) own_package = package;
     const std::size_t indent = frame.parent == kNoParent ? 0 : child_indents[frame.parent];
     const bool fold = package != own_package && branches[index] == 1 &&
-                      frame.self * 50 < view.profile.total &&
-                      TopPackage(frames[frame.parent].name) == package &&
-                      TopPackage(frames[dearest[position + 1]].name) == package;
+                      frame.self * 50 < view.profile.total && TopOf(frames[frame.parent].name) == package &&
+                      TopOf(frames[dearest[position + 1]].name) == package;
     child_indents[index] = fold ? indent : indent + 2;
     if (!fold) {
       rows.push_back({Milliseconds(frame.cumulative), Share(frame.cumulative, view.profile.total),

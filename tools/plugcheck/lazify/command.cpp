@@ -31,7 +31,7 @@ python::Placement UnderNamespace(const python::Placement& place, const Tree& tre
     for (const python::ImportStatement& import : python::FindImportStatements(tree)) {
       const Node& source = *import.node->first();
       if (source.is(NodeKind::kDottedName) && source.level == 0 && IsWithin(tree.DottedName(source), name) &&
-          python::TopOf(name) != python::TopOf(place.name)) {
+          TopOf(name) != TopOf(place.name)) {
         return {root.lexically_normal(), name};
       }
     }
@@ -76,7 +76,7 @@ class LazifyCommand : public Command {
     for (const std::string& path : paths_) {
       const python::Placement place = Locate(path);
       wanted.packages.insert(place.name);
-      tops.insert((fs::path(place.root) / python::TopOf(place.name)).lexically_normal());
+      tops.insert((fs::path(place.root) / TopOf(place.name)).lexically_normal());
     }
     const Config& config = reporter_.Configure(paths_.front());
     python::PackageOptions options = settings_.ForPackage(config);

@@ -15,12 +15,12 @@ constexpr std::size_t kMaxAliases = 64;
 
 std::string SourceOf(const Module& home, const Node& from_import) {
   const Node& name = *from_import.first();
-  const std::string_view package = home.directories.empty() ? python::ParentOf(home.name) : home.name;
+  const std::string_view package = home.directories.empty() ? ParentOf(home.name) : home.name;
   return python::AbsoluteName(package, name.level, home.tree()->DottedName(name)).value_or("");
 }
 
 std::string_view ChildOf(const Module& package, std::string_view module) {
-  return module.starts_with(package.name + ".") ? python::TopOf(module.substr(package.name.size() + 1)) : "";
+  return module.starts_with(package.name + ".") ? TopOf(module.substr(package.name.size() + 1)) : "";
 }
 
 bool HasBlocks(const Node& node) {

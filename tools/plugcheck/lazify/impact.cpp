@@ -89,7 +89,7 @@ class ImpactFinder {
 
   void CompareEntries() {
     for (const Module* module : package_.modules()) {
-      if (python::LastPartOf(module->name) == "__main__") continue;
+      if (LastPartOf(module->name) == "__main__") continue;
       ++impact_.entries;
       if (CompareEntry(module->name, false)) impact_.newly_failing.push_back(module->name);
     }
@@ -224,7 +224,7 @@ class ImpactFinder {
     std::map<const Module*, std::vector<std::string>> lost;  // by parent
     for (const auto& [name, import] : old_loads) {
       if (!import.own || new_loads.contains(name) || package_.Find(name) == nullptr) continue;
-      const Module* parent = package_.Find(std::string(python::ParentOf(name)));
+      const Module* parent = package_.Find(std::string(ParentOf(name)));
       if (parent == nullptr || !IsWithin(parent->name, rewrite.module().name)) continue;
       if (ComesWith(parent, name) || IsLazy(*parent) || !unreachable_.insert(name).second) continue;
       lost[parent].push_back(name);
@@ -237,7 +237,7 @@ class ImpactFinder {
           .location = Location{parent->tree() == nullptr ? rewrite.module().path : parent->path},
           .help = "code that writes " + names.front() +
                   " without importing it would get an AttributeError\nadd " +
-                  Quoted("from . import " + std::string(python::LastPartOf(names.front()))) +
+                  Quoted("from . import " + std::string(LastPartOf(names.front()))) +
                   " to the __init__.py of " + parent->name + ", and make that lazy as well",
           .severity = Severity::kWarning,
       });
@@ -324,7 +324,7 @@ class ImpactFinder {
       if (import.own || python::IsStandardModule(name) || importer == old_loads.end() ||
           !importer->second.own)
         continue;
-      const std::string top(python::TopOf(name));
+      const std::string top(TopOf(name));
       const std::string part =
           LoadsAnyOf(new_loads, top) ? name.substr(0, name.find('.', top.size() + 1)) : top;
       if (!LoadsAnyOf(new_loads, part)) dropped.insert(part);

@@ -113,8 +113,8 @@ class Planner {
     const bool renamed = alias.last() != alias.first();
     clause.rows = {{name, Spell(renamed ? clause.module : name)}};
     if (renamed) return clause;
-    if (python::ParentOf(clause.module) == module_.name) {
-      clause.rows.push_back({std::string(python::LastPartOf(clause.module)), Spell(clause.module)});
+    if (ParentOf(clause.module) == module_.name) {
+      clause.rows.push_back({std::string(LastPartOf(clause.module)), Spell(clause.module)});
     } else if (name != clause.module || !IsInAll(name)) {
       clause.why_eager = "it exports nothing, so it may be there for its effects";
     }
@@ -192,7 +192,7 @@ class Planner {
     names.reserve(clause.rows.size() + 1);
     for (const TableRow& row : clause.rows) names.push_back(row.name);
     if (const std::string_view child = ChildOf(module_, clause.module); !child.empty()) {
-      if (python::ParentOf(clause.module) != module_.name ||
+      if (ParentOf(clause.module) != module_.name ||
           std::ranges::none_of(clauses_, [&](const Clause* other) { return Binds(*other, child); }))
         names.push_back(child);
     }

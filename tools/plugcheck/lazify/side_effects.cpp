@@ -96,7 +96,7 @@ class Tracer {
     if (!target.outside.empty()) {
       const bool on_process =
           (use == Use::kStatement || mutates) && IsWithinAny(target.outside, kProcessState);
-      if ((for_effect || on_process || SoundsLikeRegistering(python::LastPartOf(target.outside))) &&
+      if ((for_effect || on_process || SoundsLikeRegistering(LastPartOf(target.outside))) &&
           !IsWithinAny(target.outside, kInertCalls)) {
         Note(nullptr);
       }

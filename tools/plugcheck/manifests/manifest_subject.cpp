@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <cstdio>
 #include <unordered_map>
 
 #include "manifest/names.hpp"
-#include "plugcheck/base/escape.hpp"
+#include "plugcheck/base/terminal.hpp"
 #include "plugcheck/manifests/commands.hpp"
 #include "plugcheck/manifests/plugin_set.hpp"
 
@@ -71,9 +70,8 @@ class ManifestSubject : public Subject {
 
   static void WarnIfBroken(const PluginSet& set, const Plugin& plugin) {
     if (const auto* fault = plugin.fatal()) {
-      const std::string text =
-          Printable(set.Locate(plugin, fault->position).ToString() + ": " + fault->message);
-      std::fprintf(stderr, "plugcheck: warning: %s; some of its edges may be missing\n", text.c_str());
+      Warn(set.Locate(plugin, fault->position).ToString() + ": " + fault->message +
+           "; some of its edges may be missing");
     }
   }
 

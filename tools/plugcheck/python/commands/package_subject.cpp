@@ -1,10 +1,9 @@
-#include <cstdio>
 #include <filesystem>
 #include <unordered_map>
 
-#include "plugcheck/base/escape.hpp"
 #include "plugcheck/base/failure.hpp"
 #include "plugcheck/base/files.hpp"
+#include "plugcheck/base/terminal.hpp"
 #include "plugcheck/python/commands/commands.hpp"
 #include "plugcheck/python/commands/settings.hpp"
 #include "plugcheck/python/commands/sites.hpp"
@@ -27,10 +26,7 @@ bool HoldsManifests(const std::string& directory) {
   return false;
 }
 
-// These commands have no findings, and their output must stay parsable.
-void WarnUnread(const std::string& why) {
-  std::fprintf(stderr, "plugcheck: warning: %s; its imports are left out\n", Printable(why).c_str());
-}
+void WarnUnread(const std::string& why) { Warn(why + "; its imports are left out"); }
 
 std::string DescribeError(const Module& module, const Tree& tree) {
   return module.LocationOf(tree.PositionOf(tree.error()->offset)).ToString() + ": " + tree.error()->message;

@@ -1,15 +1,14 @@
 #include "plugcheck/python/commands/sites.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "base/text.hpp"
 #include "graph/reach.hpp"
-#include "plugcheck/base/escape.hpp"
 #include "plugcheck/base/failure.hpp"
+#include "plugcheck/base/terminal.hpp"
 #include "plugcheck/base/text.hpp"
 #include "plugcheck/python/package/module_names.hpp"
 
@@ -67,9 +66,8 @@ void WarnOfNearMisses(const Package& package, const std::vector<Import>& imports
     }
     const std::string_view near = lazyplug::base::Nearest(LastPartOf(part), siblings);
     if (near.empty()) continue;
-    const std::string text = context + ": nothing loads " + Quoted(target) + "; did you mean " +
-                             Quoted(near) + " for " + Quoted(LastPartOf(part)) + "?";
-    std::fprintf(stderr, "plugcheck: warning: %s\n", Printable(text).c_str());
+    Warn(context + ": nothing loads " + Quoted(target) + "; did you mean " + Quoted(near) + " for " +
+         Quoted(LastPartOf(part)) + "?");
   }
 }
 
