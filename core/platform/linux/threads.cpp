@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <csignal>
 #include <cstring>
@@ -15,6 +16,7 @@
 #include <memory>
 
 #include "platform/file.hpp"
+#include "platform/openmp.hpp"
 
 namespace lazyplug::platform {
 namespace {
@@ -87,6 +89,16 @@ std::vector<unsigned> UsableCpus() {
     if (CPU_ISSET(cpu, &all)) cpus.push_back(cpu);
   }
   return cpus;
+}
+
+bool RunOnOpenMpThreads(unsigned count, void (*work)(void* user), void* user) {
+  // What GCC compiles a parallel region to. LLVM's runtime and Intel's have it too.
+  using Region = void (*)(void (*work)(void*), void* user, unsigned threads, unsigned flags);
+  static std::atomic<Region> region{nullptr};
+  if (region == nullptr) region = reinterpret_cast<Region>(dlsym(RTLD_DEFAULT, "GOMP_parallel"));
+  if (region == nullptr) return false;
+  region.load()(work, user, count, 0);
+  return true;
 }
 
 std::optional<unsigned> CpuQuota(const std::string& root) {

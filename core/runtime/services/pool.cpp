@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cfenv>
 #include <charconv>
+#include <lazyplug/detail/openmp.hpp>
 #include <utility>
 
 #include "base/text.hpp"
+#include "platform/openmp.hpp"
 #include "platform/process.hpp"
 #include "platform/threads.hpp"
 #include "runtime/reports/environment.hpp"
@@ -17,6 +19,8 @@ namespace {
 using platform::Lock;
 
 constexpr unsigned kMostThreads = 1024;
+
+thread_local unsigned borrowed_threads = 0;
 
 unsigned DefaultThreadCount() {
   for (const std::string& text : platform::SplitVariable("LAZYPLUG_THREADS", "")) {
@@ -65,7 +69,9 @@ Pool::~Pool() {
   for (std::thread& worker : workers) worker.join();
 }
 
-unsigned Pool::thread_count() {
+unsigned Pool::thread_count() { return borrowed_threads > 0 ? borrowed_threads : OwnThreadCount(); }
+
+unsigned Pool::OwnThreadCount() {
   if (thread_count_ == 0)
     thread_count_ = std::min(option_ > 0 ? option_ : DefaultThreadCount(), kMostThreads);
   return thread_count_;
@@ -103,6 +109,19 @@ void Pool::Help(Job& job) const {
   this_thread.parallel_for = outer;
 }
 
+bool Pool::RunOnBorrowedThreads(Job& job) const {
+  auto work = [&] {
+    std::fenv_t own;  // the thread goes back to its owner as it came
+    std::fegetenv(&own);
+    std::fesetenv(&job.arithmetic);
+    Help(job);
+    std::fesetenv(&own);
+  };
+  // All of them, however small the job: GCC's runtime ends the threads that a region leaves out.
+  return platform::RunOnOpenMpThreads(
+      borrowed_threads, [](void* user) { (*static_cast<decltype(work)*>(user))(); }, &work);
+}
+
 void Pool::Run(size_t count, size_t grain, ParallelBody body, void* user) {
   // Several ranges for each thread even out their speeds.
   constexpr size_t kRangesPerThread = 4;
@@ -111,7 +130,8 @@ void Pool::Run(size_t count, size_t grain, ParallelBody body, void* user) {
   const size_t step = grain * std::max<size_t>(1, grains / (kRangesPerThread * threads));
   Job job{body, user, count, step, (count - 1) / step + 1};
   std::fegetenv(&job.arithmetic);
-  StartWorkers(threads - 1);
+  if (borrowed_threads > 0 && RunOnBorrowedThreads(job)) return;
+  StartWorkers(OwnThreadCount() - 1);
   {
     const Lock lock(mutex_);
     jobs_.push_back(&job);
@@ -150,3 +170,5 @@ void Pool::Work() {
 }
 
 }  // namespace lazyplug::runtime
+
+void lazyplug::detail::BorrowOpenMpThreads(unsigned count) noexcept { runtime::borrowed_threads = count; }

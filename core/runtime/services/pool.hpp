@@ -28,6 +28,8 @@ class Pool {
 
  private:
   struct Job;
+  unsigned OwnThreadCount();
+  bool RunOnBorrowedThreads(Job& job) const;
   void StartWorkers(unsigned count);
   void ForgetParentsWorkers() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Waits for one; null when the pool stops.
