@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "manifest/devices.hpp"
 #include "manifest/fields.hpp"
 #include "manifest/names.hpp"
 #include "manifest/records.hpp"
@@ -16,7 +17,7 @@ using base::Quote;
 using Kind = Diagnostic::Kind;
 
 constexpr std::string_view kTables[] = {"plugin",   "requires", "uses",     "variants", "functions",
-                                        "provides", "config",   "metadata", "records"};
+                                        "provides", "config",   "metadata", "records",  "devices"};
 constexpr std::string_view kPluginKeys[] = {"name", "version", "description", "library", "format"};
 
 // Such as [Plugin], with a name in it.
@@ -52,6 +53,7 @@ class SchemaReader : FieldReader {
         if (name == "functions") ReadFunctions(*table);
         if (name == "provides") ReadProvides(*table);
         if (name == "config") ReadConfig(*table);
+        if (name == "devices") ReadDevices(*table, root["functions"].as_table());
         if (name == "metadata") manifest_.metadata = ToLiteral(*table);
       }
     }
@@ -63,6 +65,7 @@ class SchemaReader : FieldReader {
     std::ranges::sort(manifest_.dependencies, {}, &Manifest::Dependency::position);
     std::ranges::sort(manifest_.functions, {}, &Manifest::Function::position);
     std::ranges::sort(manifest_.provides, {}, &Manifest::Provided::position);
+    std::ranges::sort(manifest_.devices, {}, &Manifest::Device::position);
   }
 
  private:
@@ -197,6 +200,40 @@ class SchemaReader : FieldReader {
     }
   }
 
+  void ReadDevices(const toml::table& devices, const toml::table* declared) {
+    static constexpr std::string_view kKeys[] = {"library", "functions"};
+    const std::vector<std::string_view> known = DeviceNames();
+    for (const auto& [name, node] : devices) {
+      if (std::ranges::count(known, name.str()) == 0) {
+        Unknown(name, "in [devices]", known);
+        continue;
+      }
+      if (!Is(node, toml::node_type::table, name, "write it as a header: [devices.cuda]")) continue;
+      Manifest::Device device{.name = std::string(name.str()), .position = PositionOf(name)};
+      Has(*node.as_table(), "library", "this device",
+          base::Cat("\"lib", manifest_.name, ".", device.name, ".so\""));
+      Has(*node.as_table(), "functions", "this device", "[\"encode\"]");
+      for (const auto& [key, value] : *node.as_table()) {
+        if (key == "library") {
+          device.library = Library(value);
+        } else if (key != "functions") {
+          Unknown(key, base::Cat("in the device ", Quote(name)), kKeys);
+        } else if (Is(value, toml::node_type::array, key, "write a list, such as [\"encode\", \"decode\"]")) {
+          for (const toml::node& item : *value.as_array()) {
+            const std::string* function = String(item, key);
+            if (function == nullptr) continue;
+            if (declared == nullptr || !declared->contains(*function)) {
+              Report(PositionOf(item), base::Cat("the plugin has no function ", Quote(*function)),
+                     "list only functions that have a table under [functions]");
+            }
+            device.functions.push_back(*function);
+          }
+        }
+      }
+      if (!device.library.empty()) manifest_.devices.push_back(std::move(device));
+    }
+  }
+
   void ReadFunctions(const toml::table& functions) {
     static constexpr std::string_view kKeys[] = {"signature", "doc"};
     manifest_.functions.reserve(functions.size());
@@ -323,8 +360,8 @@ class SchemaReader : FieldReader {
 bool LooksLikeManifest(const toml::table& root, std::string_view name) {
   for (const auto& [key, value] : root) {
     if (!value.is_table() && !value.is_array_of_tables()) continue;
-    if (key == "records")
-      continue;  // too common a word, in files that were passed over before it had a meaning
+    // Too common as words, in files that were passed over before they had a meaning.
+    if (key == "records" || key == "devices") continue;
     if (std::ranges::count(kTables, key.str()) > 0 || IsMisspeltPluginTable(key, value)) return true;
   }
   return root["name"] == name && root.contains("version");

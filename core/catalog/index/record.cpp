@@ -10,7 +10,7 @@ namespace lazyplug::catalog {
 namespace {
 
 // Raise it with any change to this file, or to what the manifest reader accepts or reports.
-constexpr uint64_t kRecordLayout = 3;
+constexpr uint64_t kRecordLayout = 4;
 // More than the pre-scan lets through: arrays of tables double the depth of a header.
 constexpr int kMaxLiteralDepth = 512;
 
@@ -24,6 +24,8 @@ void Fields(Io& io, T& part) {
     io(part.name, part.range, part.eager, part.optional, part.position);
   } else if constexpr (std::is_same_v<Part, Manifest::Variant>) {
     io(part.cpu, part.library, part.position);
+  } else if constexpr (std::is_same_v<Part, Manifest::Device>) {
+    io(part.name, part.library, part.functions, part.position);
   } else if constexpr (std::is_same_v<Part, Manifest::Function>) {
     io(part.name, part.signature, part.doc, part.position);
   } else if constexpr (std::is_same_v<Part, Manifest::Provided>) {
@@ -39,8 +41,8 @@ void Fields(Io& io, T& part) {
   } else if constexpr (!std::is_same_v<Part, std::monostate>) {
     auto& m = part.manifest;
     io(m.version, m.description, m.library, m.name_position, m.version_position, m.library_position,
-       m.dependencies, m.variants, m.functions, m.provides, m.config, m.metadata, m.records,
-       part.diagnostics);
+       m.dependencies, m.variants, m.functions, m.provides, m.config, m.metadata, m.records, m.devices,
+       m.python, part.diagnostics);
   }
 }
 

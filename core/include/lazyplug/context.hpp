@@ -51,6 +51,20 @@ class Context {
     return NewTensor(dtype, std::span(shape.begin(), shape.size()));
   }
 
+  // These are for a library of [devices], on the thread that runs the call.
+  // The caller's stream, such as a cudaStream_t; null is the default one.
+  void* stream() const { return devices().stream(raw_); }
+  // Row-major and uninitialised, on the arguments' device, from the caller's allocator.
+  MutableTensor NewDeviceTensor(DType dtype, std::span<const int64_t> shape) const {
+    lazyplug_value result{};
+    const lazyplug_status status = devices().new_tensor(
+        raw_, {dtype.code, dtype.bits, 1}, static_cast<int32_t>(shape.size()), shape.data(), &result);
+    return detail::TakeResult<MutableTensor>(status, result, fields_of()).value();
+  }
+  MutableTensor NewDeviceTensor(DType dtype, std::initializer_list<int64_t> shape) const {
+    return NewDeviceTensor(dtype, std::span(shape.begin(), shape.size()));
+  }
+
   // T declares `static constexpr char kHandleName[]`, and `kHandleCall[]` if Python may call the handle.
   template <class T, class... Args>
   Handle NewHandle(Args&&... args) const {
@@ -160,6 +174,10 @@ class Context {
   };
 
   const lazyplug_host& host() const noexcept { return *raw_->host; }
+  // A host that lacks them loads no device's library.
+  const lazyplug_devices& devices() const {
+    return *static_cast<const lazyplug_devices*>(lazyplug_host_extension(raw_, LAZYPLUG_DEVICES));
+  }
   detail::FieldsByHost fields_of() const noexcept { return {raw_}; }
 
   template <class T>

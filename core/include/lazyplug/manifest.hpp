@@ -51,6 +51,12 @@ struct Manifest {
     std::vector<Field> fields;
     Position position;
   };
+  struct Device {
+    std::string name;  // "cuda"
+    std::string library;
+    std::vector<std::string> functions;
+    Position position;
+  };
 
   std::string file;  // absolute; "<builtin NAME>" or "<host>" for those with none
   std::string name;
@@ -67,6 +73,8 @@ struct Manifest {
   Literal config;    // a table of the defaults, or None
   Literal metadata;  // a table, or None
   std::vector<Record> records{};
+  std::vector<Device> devices{};
+  std::string python{};  // the module of a plugin in Python, which has no library
 };
 
 }  // namespace lazyplug

@@ -60,7 +60,7 @@ enum {
   LAZYPLUG_DTYPE_COMPLEX = 5,
   LAZYPLUG_DTYPE_BOOL = 6
 };
-enum { LAZYPLUG_DEVICE_CPU = 1 };
+enum { LAZYPLUG_DEVICE_CPU = 1, LAZYPLUG_DEVICE_CUDA = 2 };
 enum {
   LAZYPLUG_TENSOR_READ_ONLY = 1,
   LAZYPLUG_TENSOR_BORROWED = 1 << 16 /* its owner does not keep `data` alive */
@@ -72,8 +72,9 @@ typedef struct lazyplug_dtype {
   uint16_t lanes;
 } lazyplug_dtype;
 
-/* DLPack's DLTensor followed by flags. A tensor that reaches a plugin is on the CPU, has one lane, has
- * `strides` set and is aligned to its element. Write only to a parameter declared `mut tensor`. */
+/* DLPack's DLTensor followed by flags. A tensor that reaches a plugin has one lane, has `strides` set and is
+ * aligned to its element. It is on the CPU; in a library of [devices], all are on one device of that kind.
+ * Write only to a parameter declared `mut tensor`. */
 typedef struct lazyplug_tensor {
   void* data;
   int32_t device_type;
@@ -357,6 +358,18 @@ typedef struct lazyplug_packed_lists {
   lazyplug_status (*bind)(const lazyplug_context* context, const char* name, const char* signature,
                           const lazyplug_import** import, lazyplug_value* result);
 } lazyplug_packed_lists;
+
+/* The host's, for a library of [devices]. Both are for the thread that runs a call, while it runs. */
+#define LAZYPLUG_DEVICES "lazyplug.devices/1"
+
+typedef struct lazyplug_devices {
+  uint32_t size;
+  /* The caller's stream, such as a cudaStream_t; NULL is the default one. Queue all work there. */
+  void* (*stream)(const lazyplug_context* context);
+  /* Row-major, writable and uninitialised, on the arguments' device, from the caller's allocator. */
+  lazyplug_status (*new_tensor)(const lazyplug_context* context, lazyplug_dtype dtype, int32_t ndim,
+                                const int64_t* shape, lazyplug_value* result);
+} lazyplug_devices;
 
 /* A plugin's: one piece of code for all its functions whose `call` is NULL. */
 #define LAZYPLUG_DISPATCH "lazyplug.dispatch/1"

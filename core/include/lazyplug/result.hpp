@@ -32,7 +32,10 @@ enum class ErrorCode : lazyplug_status {
   kUndeclaredDependency = 7,  // a plugin reached for something that its manifest does not list
   kUnreachableDuringInit = 8,
   kClosed = 9,
-  kOutOfResources = 10,  // of descriptors or memory, for now: it is not remembered, so try again
+  kOutOfResources = 10,     // of descriptors or memory, for now: it is not remembered, so try again
+  kCrashed = 11,            // an isolated plugin's worker has died
+  kTimedOut = 12,           // or has been ended for taking too long
+  kUnsupportedDevice = 13,  // the function, the driver or the hardware cannot serve the arguments' device
 
   // The manifests.
   kNotFound = 20,
@@ -45,6 +48,7 @@ enum class ErrorCode : lazyplug_status {
   kBadOption = 27,
   kStaleIndex = 28,
   kShadowed = 29,
+  kUnavailable = 30,  // this host cannot run it: it is written in Python, or it would have to cross processes
 
   // A library.
   kLibraryMissing = 40,

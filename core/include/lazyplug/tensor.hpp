@@ -45,6 +45,14 @@ inline constexpr DType kFloat64{LAZYPLUG_DTYPE_FLOAT, 64};
 inline constexpr DType kComplex64{LAZYPLUG_DTYPE_COMPLEX, 64};
 inline constexpr DType kComplex128{LAZYPLUG_DTYPE_COMPLEX, 128};
 
+// Where a tensor's memory is. The types are DLPack's.
+struct Device {
+  int32_t type = LAZYPLUG_DEVICE_CPU;
+  int32_t id = 0;
+
+  friend bool operator==(Device, Device) = default;
+};
+
 namespace detail {
 template <class T>
   requires std::is_arithmetic_v<T>
@@ -111,7 +119,19 @@ class Tensor {
     return Make(std::move(keep_alive), data, dtype, std::move(shape), std::move(strides), 0);
   }
 
+  // The same, for memory that is on that device: Tensor::View(pointer, {n}).On({LAZYPLUG_DEVICE_CUDA, 0}).
+  Tensor On(Device device) const {
+    Tensor placed = Make(std::make_shared<Value>(value_), const_cast<void*>(data()), dtype(),
+                         {shape().begin(), shape().end()}, {strides().begin(), strides().end()}, raw().flags);
+    auto& tensor = const_cast<lazyplug_tensor&>(placed.raw());
+    tensor.device_type = device.type;
+    tensor.device_id = device.id;
+    if (value_.raw().owner == nullptr) tensor.flags |= LAZYPLUG_TENSOR_BORROWED;
+    return placed;
+  }
+
   const lazyplug_tensor& raw() const noexcept { return *value_.raw().as.tensor; }
+  Device device() const noexcept { return {raw().device_type, raw().device_id}; }
   DType dtype() const noexcept { return {raw().dtype.code, raw().dtype.bits}; }
   size_t ndim() const noexcept { return static_cast<size_t>(raw().ndim); }
   std::span<const int64_t> shape() const noexcept { return {raw().shape, ndim()}; }

@@ -64,6 +64,9 @@ const char* lazyplug::ErrorCodeName(ErrorCode code) noexcept {
     case ErrorCode::kUnreachableDuringInit: return "unreachable_during_init";
     case ErrorCode::kClosed: return "closed";
     case ErrorCode::kOutOfResources: return "out_of_resources";
+    case ErrorCode::kCrashed: return "crashed";
+    case ErrorCode::kTimedOut: return "timed_out";
+    case ErrorCode::kUnsupportedDevice: return "unsupported_device";
     case ErrorCode::kNotFound: return "not_found";
     case ErrorCode::kBadManifest: return "bad_manifest";
     case ErrorCode::kDisabled: return "disabled";
@@ -74,6 +77,7 @@ const char* lazyplug::ErrorCodeName(ErrorCode code) noexcept {
     case ErrorCode::kBadOption: return "bad_option";
     case ErrorCode::kStaleIndex: return "stale_index";
     case ErrorCode::kShadowed: return "shadowed";
+    case ErrorCode::kUnavailable: return "unavailable";
     case ErrorCode::kLibraryMissing: return "library_missing";
     case ErrorCode::kLibraryDamaged: return "library_damaged";
     case ErrorCode::kWrongMachine: return "wrong_machine";
