@@ -13,6 +13,10 @@ foreach(file AddPlugin.cmake CpuFlags.cmake ReadManifest.cmake builtin.hpp.in pl
   configure_file(cmake/${file} "${staged}/${file}" COPYONLY)
   list(APPEND package_files "${staged}/${file}")
 endforeach()
+file(GLOB_RECURSE lazylink_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" lazylink/*)
+foreach(file IN LISTS lazylink_files)
+  configure_file(${file} "${staged}/${file}" COPYONLY)
+endforeach()
 configure_file(cmake/lazyplug.pc.in lazyplug.pc @ONLY)
 configure_file(cmake/lazyplug-c.pc.in lazyplug-c.pc @ONLY)
 
@@ -27,6 +31,7 @@ function(_lazyplug_install)
 
   install(DIRECTORY "${source}/include/lazyplug" DESTINATION include COMPONENT sdk)
   install(FILES ${package_files} DESTINATION ${package_dir} COMPONENT sdk)
+  install(DIRECTORY "${source}/lazylink" DESTINATION ${package_dir} COMPONENT sdk)
   install(TARGETS lazyplug_plugin EXPORT PluginTargets INCLUDES DESTINATION include)
   install(TARGETS lazyplug_check_plugin EXPORT PluginTargets RUNTIME DESTINATION lib/lazyplug COMPONENT sdk)
   install(EXPORT PluginTargets NAMESPACE lazyplug:: DESTINATION ${package_dir} COMPONENT sdk)
