@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "common/kernel_imports.hpp"
+#include "common/packed_layer.hpp"
 
 namespace bundled::autoquant {
 
@@ -15,6 +15,7 @@ struct Imports {
         prepare(context, "quantization.prepare"),
         prepare_in_groups(context, "quantization.prepare"),
         forward(context, "quantization.forward"),
+        save(context, "quantization.save"),
         quantize_float8(context, "float8.quantize") {}
 
   KernelImports kernel;
@@ -22,6 +23,7 @@ struct Imports {
   lazyplug::Import<Handle(Tensor weight, OptionalTensor bias, std::string_view scheme, int64_t group_size)>
       prepare_in_groups;
   lazyplug::Import<Tensor(Handle layer, Tensor x, Out out)> forward;
+  lazyplug::Import<std::vector<Tensor>(Handle layer)> save;
   lazyplug::Import<std::tuple<Tensor, Tensor>(Tensor x, std::string_view format)> quantize_float8;
 };
 
@@ -53,14 +55,11 @@ class Layer {
         int64_t group_size);
 
   Tensor Apply(Context context, const Tensor& x, const Out& out) const;
+  std::vector<Tensor> Save(Context context) const;
 
  private:
-  Source source_;
   int64_t features_;
-  Handle weights_;
-  OptionalTensor bias_;
-  Tensor scales_;
-  OptionalTensor scale_row_;  // a view of scales_
+  std::variant<Handle, PackedLayer> held_;  // a handle is a layer of the quantization plugin
 };
 
 }  // namespace bundled::autoquant

@@ -78,6 +78,10 @@ Tensor Forward(Context context, const Handle& layer, const Tensor& x, const Out&
   return layer.As<TunedLayer>().layer.Apply(context, x, out);
 }
 
+std::vector<Tensor> Save(Context context, const Handle& layer) {
+  return layer.As<TunedLayer>().layer.Save(context);
+}
+
 std::tuple<Names, std::vector<double>, std::vector<double>, Names> Trials(const Handle& layer) {
   decltype(Trials(layer)) columns;
   auto& [names, sqnrs, seconds, verdicts] = columns;
@@ -93,10 +97,11 @@ std::tuple<Names, std::vector<double>, std::vector<double>, Names> Trials(const 
 }  // namespace
 }  // namespace bundled::autoquant
 
-LAZYPLUG_PLUGIN(autoquant, "1.0.0", plugin) {
+LAZYPLUG_PLUGIN(autoquant, "1.1.0", plugin) {
   using namespace bundled::autoquant;
   plugin.State<Imports>();
   plugin.Export<Tune>("tune");
   plugin.Export<Forward>("forward");
   plugin.Export<Trials>("trials");
+  plugin.Export<Save>("save");
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/blocks.hpp"
+#include "common/doubles.hpp"
 #include "common/input.hpp"
 #include "common/pieces.hpp"
 #include "common/simd.hpp"
@@ -16,12 +17,15 @@ namespace bundled {
 
 class BlockQuantizer {
  public:
-  // Both may run on several threads at once, for different blocks.
+  // All may run on several threads at once, for different blocks.
 
   // Takes the least and greatest values of `count` blocks. A block's NaN shows in one of the two.
   virtual void Choose(size_t first_block, size_t count, const float* least, const float* greatest) const = 0;
   // Takes at most kPiece values, an even number if the tensor has that, whose blocks have been chosen for.
   virtual void Encode(Stream values, size_t begin, size_t count) const = 0;
+  // The same for float64.
+  virtual void ChooseWide(size_t block, const DoubleRange& range) const = 0;
+  virtual void EncodeWide(const double* values, size_t begin, size_t count) const = 0;
 
  protected:
   ~BlockQuantizer() = default;
@@ -165,19 +169,42 @@ inline void ChooseForLarge(Context context, const FloatInput& input, const Block
   }
 }
 
+inline void ChooseForDoubles(Context context, const Input<double>& input, const Blocks& blocks,
+                             const BlockQuantizer& quantizer) {
+  context.ParallelFor(blocks.count, DivideUp(kTask, blocks.size), [&](size_t block, size_t end) {
+    double buffer[kPiece];
+    for (; block < end; ++block) {
+      DoubleRange range;
+      for (size_t done = 0; done < blocks.size; done += kPiece) {
+        const size_t length = std::min(kPiece, blocks.size - done);
+        range.Include(input.Read(block * blocks.size + done, length, buffer), length);
+      }
+      quantizer.ChooseWide(block, range);
+    }
+  });
+}
+
 }  // namespace block_scan
 
 // For parameters that are known already.
 inline void EncodeBlocks(Context context, const FloatInput& input, const BlockQuantizer& quantizer) {
   ForEachPiece(context, input.size(), [&](size_t begin, size_t count) {
-    alignas(64) float buffer[kPiece];
-    quantizer.Encode(input.ReadAhead(begin, count, buffer), begin, count);
+    if (const Input<double>* doubles = input.doubles()) {
+      double buffer[kPiece];
+      quantizer.EncodeWide(doubles->Read(begin, count, buffer), begin, count);
+    } else {
+      alignas(64) float buffer[kPiece];
+      quantizer.Encode(input.ReadAhead(begin, count, buffer), begin, count);
+    }
   });
 }
 
 inline void QuantizeBlocks(Context context, const FloatInput& input, const Blocks& blocks, Measure measure,
                            const BlockQuantizer& quantizer) {
-  if (blocks.size > 0 && blocks.size <= kTask) {
+  if (blocks.size > 0 && input.doubles() != nullptr) {
+    block_scan::ChooseForDoubles(context, *input.doubles(), blocks, quantizer);
+    EncodeBlocks(context, input, quantizer);
+  } else if (blocks.size > 0 && blocks.size <= kTask) {
     block_scan::ScanSmall(context, input, blocks, measure, quantizer);
   } else {
     block_scan::ChooseForLarge(context, input, blocks, measure, quantizer);

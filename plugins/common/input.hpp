@@ -74,20 +74,21 @@ inline void Widen(lazyplug::DType dtype, const uint16_t* from, size_t count, flo
   for (; i < count; ++i) to[i] = WidenFloat16(from[i]);
 }
 
-inline bool WidensToFloat32(lazyplug::DType dtype) {
-  return dtype == lazyplug::kFloat32 || dtype == lazyplug::kFloat16 || dtype == lazyplug::kBfloat16;
+inline bool IsFloat(lazyplug::DType dtype) {
+  return dtype == lazyplug::kFloat32 || dtype == lazyplug::kFloat16 || dtype == lazyplug::kBfloat16 ||
+         dtype == lazyplug::kFloat64;
 }
 
+// Integers are likely to be codes or parameters of another scheme, which converting would misread.
 inline void RequireFloats(const Tensor& tensor, const char* name) {
-  if (WidensToFloat32(tensor.dtype())) return;
-  // Integers are likely to be codes or parameters of another scheme, which converting would misread.
-  const char* remedy = tensor.dtype() == lazyplug::kFloat64 ? "; convert it to float32 first" : "";
-  RefuseType({name, " must be float32, float16 or bfloat16, not ", tensor.dtype(), remedy});
+  if (!IsFloat(tensor.dtype()))
+    RefuseType({name, " must be float64, float32, float16 or bfloat16, not ", tensor.dtype()});
 }
 
 // Values at hand, and where those that are needed next lie. Loading the one prefetches the other, so that
 // memory is kept busy during the arithmetic.
 struct Stream {
+  static Stream AtHand(const float* values) { return {values, reinterpret_cast<uintptr_t>(values)}; }
   Stream operator+(size_t count) const { return {values + count, upcoming + count * sizeof(float)}; }
 
   template <class D>
@@ -101,24 +102,32 @@ struct Stream {
   uintptr_t upcoming;  // only a hint: it may be past the end
 };
 
-// Reads float32, float16 or bfloat16 as float32, which is exact.
+// Reads floats as float32. That rounds a float64, so the quantizers ask for doubles() instead.
 class FloatInput {
  public:
   [[gnu::noinline]] FloatInput(const Tensor& tensor, const char* name)
-      : tensor_(tensor), floats_(tensor), halves_(tensor) {
+      : tensor_(tensor), floats_(tensor), halves_(tensor), doubles_(tensor) {
     RequireFloats(tensor, name);
   }
   FloatInput(Context context, const Tensor& tensor, const char* name)
       : FloatInput(Untransposed(context, tensor), name) {}
 
   size_t size() const { return tensor_.size(); }
+  // Null for the narrower types.
+  const Input<double>* doubles() const { return tensor_.dtype() == lazyplug::kFloat64 ? &doubles_ : nullptr; }
 
   [[gnu::noinline]] const float* Read(size_t begin, size_t count, float* buffer) const {
     if (tensor_.dtype() == lazyplug::kFloat32) return floats_.Read(begin, count, buffer);
-    uint16_t gathered[1024];
-    for (size_t done = 0; done < count; done += std::size(gathered)) {
-      const size_t length = std::min(std::size(gathered), count - done);
-      Widen(tensor_.dtype(), halves_.Read(begin + done, length, gathered), length, buffer + done);
+    constexpr size_t kStretch = 1024;
+    for (size_t done = 0; done < count; done += kStretch) {
+      const size_t length = std::min(kStretch, count - done);
+      if (doubles() != nullptr) {
+        double gathered[kStretch];
+        std::copy_n(doubles_.Read(begin + done, length, gathered), length, buffer + done);
+      } else {
+        uint16_t gathered[kStretch];
+        Widen(tensor_.dtype(), halves_.Read(begin + done, length, gathered), length, buffer + done);
+      }
     }
     return buffer;
   }
@@ -147,6 +156,7 @@ class FloatInput {
   Tensor tensor_;
   Input<float> floats_;
   Input<uint16_t> halves_;
+  Input<double> doubles_;
 };
 
 }  // namespace bundled

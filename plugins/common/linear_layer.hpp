@@ -6,6 +6,13 @@
 
 namespace bundled {
 
+// As float32, in a shape with as many elements.
+inline Tensor CopyFloats(Context context, const Tensor& values, const char* name, Shape shape) {
+  MutableTensor copy = context.NewTensor(lazyplug::kFloat32, shape);
+  FloatInput(values, name).CopyTo(0, copy.size(), copy.data<float>());
+  return copy;
+}
+
 // Checks the weights' shape, and returns a float32 copy of the bias that a handle may keep.
 inline OptionalTensor CopyBias(Context context, const Tensor& weight, const OptionalTensor& bias) {
   RequireMatrix(weight, "weight");
@@ -14,9 +21,7 @@ inline OptionalTensor CopyBias(Context context, const Tensor& weight, const Opti
     Refuse({"bias must have shape [", weight.shape()[0], "] for a weight of shape ", weight.shape(), ", not ",
             bias->shape()});
   }
-  MutableTensor copy = context.NewTensor(lazyplug::kFloat32, bias->shape());
-  FloatInput(*bias, "bias").CopyTo(0, copy.size(), copy.data<float>());
-  return copy;
+  return CopyFloats(context, *bias, "bias", bias->shape());
 }
 
 inline void CheckActivations(const Tensor& x, const char* name, int64_t features) {

@@ -5,6 +5,9 @@
 
 namespace bundled {
 
+// The least scale of an int8 layer, for its weights and for its activations.
+inline constexpr float kInt8LinearEps = 0x1p-23F;
+
 inline void CheckExactDepth(size_t depth) {
   constexpr size_t kMaxExactDepth = 131071;  // one more product of -128 by -128 would not fit in int32
   if (depth <= kMaxExactDepth) return;

@@ -41,13 +41,14 @@ inline constexpr int32_t kMagnitudeBits = 0x7fffffff;
 inline constexpr int32_t kExponentBits = 0x7f800000;
 
 // Calls step(tag, index) across [0, count): by whole vectors, then by single lanes.
-template <class Step>
+template <class T = float, class Step>
 HWY_INLINE void ForEachVector(size_t count, const Step& step) {
-  const size_t whole = count - count % kLanes;
+  constexpr size_t kStep = hn::MaxLanes(hn::ScalableTag<T>());
+  const size_t whole = count - count % kStep;
 #pragma GCC unroll 2
-  for (size_t index = 0; index < whole; index += kLanes) step(Floats(), index);
-  if constexpr (kLanes > 1) {
-    for (size_t index = whole; index < count; ++index) step(hn::CappedTag<float, 1>(), index);
+  for (size_t index = 0; index < whole; index += kStep) step(hn::ScalableTag<T>(), index);
+  if constexpr (kStep > 1) {
+    for (size_t index = whole; index < count; ++index) step(hn::CappedTag<T, 1>(), index);
   }
 }
 

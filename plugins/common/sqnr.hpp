@@ -32,7 +32,7 @@ class DoubleInput {
  public:
   DoubleInput(Context context, const Tensor& tensor, const char* name) : doubles_(tensor) {
     if (tensor.dtype() == lazyplug::kFloat64) return;
-    if (!WidensToFloat32(tensor.dtype())) {
+    if (!IsFloat(tensor.dtype())) {
       RefuseType({name, " must hold floats, not ", tensor.dtype(), "; if these are codes, dequantize them"});
     }
     floats_.emplace(context, tensor, name);
@@ -77,7 +77,6 @@ inline Energies Sum(const double* reference, const double* actual, size_t count)
 
 }  // namespace sqnr_detail
 
-// Takes float64 too, since nothing has to be rounded.
 inline Energies MeasureEnergies(Context context, const Tensor& reference, const Tensor& actual) {
   using namespace sqnr_detail;
   const DoubleInput wanted(context, reference, "reference");

@@ -12,9 +12,14 @@ Tensor Encode(Context context, const Tensor& x, std::string_view format, bool sa
   const FloatInput input(context, x, "x");
   const Output<uint8_t> codes(context, lazyplug::kUint8, x.shape(), out, {{"x", x}});
   ForEachPiece(context, x.size(), [&](size_t begin, size_t count) {
-    alignas(64) float buffer[kPiece];
-    const Stream values = input.ReadAhead(begin, count, buffer);
-    EncodeRun<Scaling::kNone>(values, count, 1, target, saturate, codes.data() + begin);
+    uint8_t* to = codes.data() + begin;
+    if (const Input<double>* doubles = input.doubles()) {
+      double buffer[kPiece];
+      EncodeRun<Scaling::kNone>(doubles->Read(begin, count, buffer), count, 1, target, saturate, to);
+    } else {
+      alignas(64) float buffer[kPiece];
+      EncodeRun<Scaling::kNone>(input.ReadAhead(begin, count, buffer), count, 1, target, saturate, to);
+    }
   });
   return codes.Finish();
 }

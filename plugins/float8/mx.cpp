@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "common/block_scan.hpp"
@@ -54,7 +55,25 @@ class MxQuantizer final : public BlockQuantizer {
     }
   }
 
-  void Encode(Stream values, size_t begin, size_t count) const override {
+  void ChooseWide(size_t block, const DoubleRange& range) const override {
+    int k = kNanScale;
+    if (range.fits_float32()) {
+      const double amax = std::max(range.magnitude(), 0x1p-200);  // zero has no exponent
+      int exponent = std::ilogb(amax) - std::ilogb(format_.max);
+      if (round_up_ && std::ldexp(double{format_.max}, exponent) < amax) ++exponent;
+      k = std::max(exponent + 127, 0);
+    }
+    scales_[block] = static_cast<uint8_t>(k);
+  }
+
+  void Encode(Stream values, size_t begin, size_t count) const override { EncodeRuns(values, begin, count); }
+  void EncodeWide(const double* values, size_t begin, size_t count) const override {
+    EncodeRuns(values, begin, count);
+  }
+
+ private:
+  template <class Values>
+  void EncodeRuns(Values values, size_t begin, size_t count) const {
     WriteCodes(codes_, format_.bits, begin, count, [&](uint8_t* codes) {
       const Minifloat format = format_;
       for (size_t i = 0; i < count; i += kMxBlock) {
@@ -68,7 +87,6 @@ class MxQuantizer final : public BlockQuantizer {
     });
   }
 
- private:
   Minifloat format_;
   bool round_up_;
   uint8_t* scales_;

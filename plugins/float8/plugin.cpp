@@ -23,7 +23,7 @@ Tensor ScaledMm(Context context, const Tensor& a, const Tensor& b, const Tensor&
 }  // namespace
 }  // namespace bundled::float8
 
-LAZYPLUG_PLUGIN(float8, "1.0.0", plugin) {
+LAZYPLUG_PLUGIN(float8, "1.1.0", plugin) {
   using namespace bundled::float8;
   plugin.State<bundled::KernelImports>();
   plugin.Export<Encode>("encode");

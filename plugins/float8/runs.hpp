@@ -1,6 +1,7 @@
 // Converting runs of consecutive elements. The format is copied, so that it stays in registers.
 #pragma once
 
+#include "common/doubles.hpp"
 #include "common/input.hpp"
 #include "common/minifloat.hpp"
 #include "common/simd.hpp"
@@ -24,6 +25,15 @@ HWY_INLINE void EncodeRun(Stream values, size_t count, float scale, Minifloat fo
     const auto scaled = Scaled<kScaling>(d, values.Load(d, i), scale);
     StoreBytes(EncodeLanes(d, scaled, format, saturate), d, codes + i);
   });
+}
+
+// At most kPiece values, which are scaled in float64.
+template <Scaling kScaling>
+void EncodeRun(const double* values, size_t count, float scale, Minifloat format, bool saturate,
+               uint8_t* codes) {
+  alignas(64) float narrow[kPiece];
+  NarrowToOdd(values, count, narrow, [=](auto d, auto wide) { return Scaled<kScaling>(d, wide, scale); });
+  EncodeRun<Scaling::kNone>(Stream::AtHand(narrow), count, 1, format, saturate, codes);
 }
 
 template <Scaling kScaling>

@@ -18,9 +18,9 @@ bool IsTraining(std::string_view convention) {
   return Choose("convention", convention, {"inference", "training"}) == 1;
 }
 
-float TrainingScale(float amax, const Minifloat& format, bool power_of_two) {
-  if (std::isnan(amax)) return amax;
-  const auto scale = static_cast<float>(format.max / std::max<double>(amax, 1e-12));
+float TrainingScale(double amax, const Minifloat& format, bool power_of_two) {
+  if (std::isnan(amax)) return static_cast<float>(amax);
+  const auto scale = static_cast<float>(format.max / std::max(amax, 1e-12));
   return power_of_two ? std::bit_cast<float>(std::bit_cast<int32_t>(scale) & kExponentBits) : scale;
 }
 
@@ -38,13 +38,29 @@ class ScaledQuantizer final : public BlockQuantizer {
   void Choose(size_t first_block, size_t count, const float*, const float* amax) const override {
     for (size_t i = 0; i < count; ++i) {
       if (!std::isfinite(amax[i])) RefuseBlock(blocks_, first_block + i, "x", kNotFinite);
-      scales_[first_block + i] = training_
-                                     ? TrainingScale(amax[i], format_, power_of_two_)
-                                     : std::max(amax[i] / format_.max, std::numeric_limits<float>::min());
+      scales_[first_block + i] = ScaleFor(amax[i]);
     }
   }
 
-  void Encode(Stream values, size_t begin, size_t count) const override {
+  void ChooseWide(size_t block, const DoubleRange& range) const override {
+    range.RequireFloat32(blocks_, block, "x");
+    scales_[block] = ScaleFor(range.magnitude());
+  }
+
+  void Encode(Stream values, size_t begin, size_t count) const override { EncodeRuns(values, begin, count); }
+  void EncodeWide(const double* values, size_t begin, size_t count) const override {
+    EncodeRuns(values, begin, count);
+  }
+
+ private:
+  template <class T>
+  float ScaleFor(T amax) const {
+    if (training_) return TrainingScale(amax, format_, power_of_two_);
+    return std::max(static_cast<float>(amax / format_.max), std::numeric_limits<float>::min());
+  }
+
+  template <class Values>
+  void EncodeRuns(Values values, size_t begin, size_t count) const {
     ForEachRun(begin, count, blocks_.size, [&](size_t block, size_t done, size_t length) {
       uint8_t* codes = codes_ + begin + done;
       if (training_) {
@@ -55,7 +71,6 @@ class ScaledQuantizer final : public BlockQuantizer {
     });
   }
 
- private:
   Minifloat format_;
   bool training_;
   bool power_of_two_;
@@ -130,10 +145,13 @@ Tensor AmaxToScale(Context context, const Tensor& amax, std::string_view format,
   const Minifloat target = ParseFloat8(format);
   const FloatInput input(amax, "amax");
   MutableTensor scales = context.NewTensor(lazyplug::kFloat32, amax.shape());
-  input.CopyTo(0, input.size(), scales.data<float>());
-  for (float& value : std::span(scales.data<float>(), input.size())) {
+  for (size_t i = 0; i < input.size(); ++i) {
+    double wide = 0;
+    float narrow = 0;
+    const double value =
+        input.doubles() != nullptr ? *input.doubles()->Read(i, 1, &wide) : *input.Read(i, 1, &narrow);
     if (value < 0) Refuse({"amax is a largest magnitude and cannot be negative, but holds ", value});
-    value = TrainingScale(value, target, power_of_two);
+    scales.data<float>()[i] = TrainingScale(value, target, power_of_two);
   }
   return scales;
 }

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "common/input.hpp"
 #include "kernel/int8_dot.hpp"
+#include "kernel/int8_rows.hpp"
 #include "kernel/product.hpp"
 
 namespace bundled::kernel {
@@ -54,20 +54,15 @@ constexpr auto kIntTiles = []<size_t... kIndex>(std::index_sequence<kIndex...>) 
 
 class IntMultiplier final : public Multiplier {
  public:
-  IntMultiplier(Context context, const Tensor& a, const RightMatrix& b)
+  IntMultiplier(Context context, const Tensor& a, const RightMatrix& b, float* row_scales)
       : stride_(PaddedRow(b.words())),
         lines_(RowCount(a.shape()) * kOperandParts * stride_),
         starts_(RowCount(a.shape())) {
-    const Input<uint8_t> input(context, a);
-    const size_t depth = b.depth();
-    context.ParallelFor(RowCount(a.shape()), DivideUp(kTask, stride_), [&](size_t row, size_t end) {
-      for (; row < end; ++row) {
-        auto* bytes = reinterpret_cast<uint8_t*>(Line(row));
-        const uint8_t* given = input.Read(row * depth, depth, bytes);
-        if (given != bytes) std::copy_n(given, depth, bytes);
-        std::fill(bytes + depth, bytes + stride_ * sizeof(Word), 0);
-        PrepareRow(row);
-      }
+    ReadInt8Rows(context, a, row_scales, [&](size_t row, const auto& write) {
+      auto* bytes = reinterpret_cast<uint8_t*>(Line(row));
+      write(bytes);
+      std::fill(bytes + b.depth(), bytes + stride_ * sizeof(Word), 0);
+      PrepareRow(row);
     });
   }
 
@@ -110,8 +105,9 @@ class IntMultiplier final : public Multiplier {
 
 }  // namespace
 
-std::unique_ptr<Multiplier> MakeIntMultiplier(Context context, const Tensor& a, const RightMatrix& b) {
-  return std::make_unique<IntMultiplier>(context, a, b);
+std::unique_ptr<Multiplier> MakeIntMultiplier(Context context, const Tensor& a, const RightMatrix& b,
+                                              float* row_scales) {
+  return std::make_unique<IntMultiplier>(context, a, b, row_scales);
 }
 
 }  // namespace bundled::kernel

@@ -19,8 +19,8 @@ std::vector<int64_t> CheckOperands(const Tensor& a, const RightMatrix& b) {
   if (a.dtype() == lazyplug::kInt8) {
     if (b.encoding() != Encoding::kInt8) RefuseType({"a is int8, so b must be int8 too"});
     CheckExactDepth(b.depth());
-  } else if (!WidensToFloat32(a.dtype())) {
-    RefuseType({"a must be int8, float32, float16 or bfloat16, not ", a.dtype()});
+  } else if (!IsFloat(a.dtype())) {
+    RefuseType({"a must be int8, float64, float32, float16 or bfloat16, not ", a.dtype()});
   }
   return WithColumns(a.shape(), b.columns());
 }
@@ -39,6 +39,23 @@ std::vector<float> Spread(const OptionalTensor& given, const char* name, float a
     Refuse({name, " must have one element, or shape [", count, "] or ", broadcast, ", not ", given->shape()});
   }
   return values;
+}
+
+Tensor ScaledProduct(Context context, Destination::Kind kind, const Tensor& a, const RightMatrix& b,
+                     const OptionalTensor& scale_a, const OptionalTensor& scale_b, const OptionalTensor& bias,
+                     const Out& out) {
+  const Output<float> result(context, lazyplug::kFloat32, CheckOperands(a, b), out,
+                             {{"a", a}, {"scale_a", scale_a}, {"scale_b", scale_b}, {"bias", bias}});
+  const int64_t one_row[] = {1, static_cast<int64_t>(b.columns())};
+  // Multiplying by 1 and adding -0 change no bit.
+  Multiply(context, a, b,
+           {.kind = kind,
+            .data = result.data(),
+            .columns = b.columns(),
+            .row_scales = Spread(scale_a, "scale_a", 1, RowCount(a.shape()), WithColumns(a.shape(), 1)),
+            .column_scales = Spread(scale_b, "scale_b", 1, b.columns(), one_row),
+            .bias = Spread(bias, "bias", -0.0F, b.columns(), one_row)});
+  return result.Finish();
 }
 
 }  // namespace
@@ -64,27 +81,29 @@ Tensor ScaledMm(Context context, const Tensor& a, const TensorOrHandle& b, const
     Refuse({"a packed b knows its format: give format to pack, not here"});
   }
   const RightMatrix& right = view ? *view : std::get<Handle>(b).As<RightMatrix>();
-  const Output<float> result(context, lazyplug::kFloat32, CheckOperands(a, right), out,
-                             {{"a", a}, {"scale_a", scale_a}, {"scale_b", scale_b}, {"bias", bias}});
-  const int64_t one_row[] = {1, static_cast<int64_t>(right.columns())};
-  // Multiplying by 1 and adding -0 change no bit.
-  Multiply(context, a, right,
-           {.kind = a.dtype() == lazyplug::kInt8 ? Destination::Kind::kScaledIntegers
-                                                 : Destination::Kind::kScaledFloats,
-            .data = result.data(),
-            .columns = right.columns(),
-            .row_scales = Spread(scale_a, "scale_a", 1, RowCount(a.shape()), WithColumns(a.shape(), 1)),
-            .column_scales = Spread(scale_b, "scale_b", 1, right.columns(), one_row),
-            .bias = Spread(bias, "bias", -0.0F, right.columns(), one_row)});
-  return result.Finish();
+  const auto kind =
+      a.dtype() == lazyplug::kInt8 ? Destination::Kind::kScaledIntegers : Destination::Kind::kScaledFloats;
+  return ScaledProduct(context, kind, a, right, scale_a, scale_b, bias, out);
+}
+
+Tensor DynamicMm(Context context, const Tensor& a, const Handle& b, const OptionalTensor& scale_b,
+                 const OptionalTensor& bias, const Out& out) {
+  const auto& right = b.As<RightMatrix>();
+  RequireFloats(a, "a");
+  if (right.encoding() != Encoding::kInt8) RefuseType({"b must have been packed from int8"});
+  CheckExactDepth(right.depth());
+  return ScaledProduct(context, Destination::Kind::kScaledIntegers, a, right, {}, scale_b, bias, out);
 }
 
 Handle Pack(Context context, const Tensor& b, OptionalText format) {
   return context.NewHandle<RightMatrix>(RightMatrix::View(context, b, format).Packed(context));
 }
 
-Handle PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset) {
-  return context.NewHandle<RightMatrix>(RightMatrix::PackOffsetUint4(context, codes, scale, offset));
+Handle PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale, const Tensor& offset,
+                       std::optional<int64_t> depth) {
+  return context.NewHandle<RightMatrix>(RightMatrix::PackOffsetUint4(context, codes, scale, offset, depth));
 }
+
+std::vector<Tensor> Unpack(Context context, const Handle& b) { return b.As<RightMatrix>().Unpacked(context); }
 
 }  // namespace bundled::kernel

@@ -88,14 +88,16 @@ void Destination::Store(size_t first_row, size_t rows, size_t panel, const void*
   }
 }
 
-void Multiply(Context context, const Tensor& a, const RightMatrix& b, const Destination& destination) {
+void Multiply(Context context, const Tensor& a, const RightMatrix& b, Destination destination) {
   const size_t rows = RowCount(a.shape());
   if (rows == 0 || b.columns() == 0) return;
   // One block of rows packs b as it goes. Several share the work.
-  if (rows > kBlockRows && !b.packed()) return Multiply(context, a, b.Packed(context), destination);
+  if (rows > kBlockRows && !b.packed())
+    return Multiply(context, a, b.Packed(context), std::move(destination));
 
-  const auto multiplier =
-      a.dtype() == lazyplug::kInt8 ? MakeIntMultiplier(context, a, b) : MakeFloatMultiplier(context, a, b);
+  const auto multiplier = destination.kind == Destination::Kind::kScaledFloats
+                              ? MakeFloatMultiplier(context, a, b)
+                              : MakeIntMultiplier(context, a, b, destination.row_scales.data());
   const size_t row_blocks = DivideUp(rows, kBlockRows);
   const size_t panels = BlockShape(b, rows).panels;
   const size_t block_cost = std::clamp<size_t>(rows, 8, kBlockRows) * (b.depth() + 1) * panels * kPanel;

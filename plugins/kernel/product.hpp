@@ -40,14 +40,16 @@ class Multiplier {
   virtual void Run(const Step& step) const = 0;
 };
 
-// `a` is [..., K], and b must outlive the multiplier.
-std::unique_ptr<Multiplier> MakeIntMultiplier(Context context, const Tensor& a, const RightMatrix& b);
+// `a` is [..., K], and b must outlive the multiplier. The integer one quantizes an `a` of floats by row, and
+// then writes `row_scales`.
+std::unique_ptr<Multiplier> MakeIntMultiplier(Context context, const Tensor& a, const RightMatrix& b,
+                                              float* row_scales);
 std::unique_ptr<Multiplier> MakeFloatMultiplier(Context context, const Tensor& a, const RightMatrix& b);
 
 // Long enough for `words`, and such that rows do not compete for the same cache sets.
 constexpr size_t PaddedRow(size_t words) { return RoundUp(words, 32) + 16; }
 
-// Shapes and types have been checked. The sums are integers if `a` is int8.
-void Multiply(Context context, const Tensor& a, const RightMatrix& b, const Destination& destination);
+// Shapes and types have been checked. The destination's kind says whether the sums are integers.
+void Multiply(Context context, const Tensor& a, const RightMatrix& b, Destination destination);
 
 }  // namespace bundled::kernel

@@ -16,6 +16,10 @@ namespace {
 // Turns the codes 0 to 15 into -8 to 7 in two's complement.
 constexpr Word kInt4Flip = 0x88888888;
 
+constexpr Word FlipOf(Encoding encoding) {
+  return encoding == Encoding::kInt8 ? kInt8Flip : encoding == Encoding::kInt4 ? kInt4Flip : 0;
+}
+
 // Rows are read in stretches too short for the CPU to prefetch by itself.
 constexpr int64_t kRowsAhead = 8;
 
@@ -28,9 +32,7 @@ struct Source {
         columns(tensor.shape()[1]),
         row_step(tensor.strides()[0] * item),
         column_step(tensor.strides()[1] * item),
-        flip(encoding == Encoding::kInt8   ? kInt8Flip
-             : encoding == Encoding::kInt4 ? kInt4Flip
-                                           : 0) {}
+        flip(FlipOf(encoding)) {}
 
   size_t rows_per_word() const { return item == 1 ? sizeof(Word) : 1; }
   const uint8_t* At(size_t word, size_t column) const {
@@ -66,7 +68,8 @@ HWY_INLINE Words Interleave(Words a, Words b, std::index_sequence<kLane...>) {
   return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kWordLanes)...);
 }
 
-HWY_INLINE void TransposeSquare(const uint8_t* from, int64_t step, Word flip, Word* to) {
+// The steps are in bytes.
+HWY_INLINE void TransposeSquare(const uint8_t* from, int64_t step, Word flip, void* to, size_t to_step) {
   constexpr size_t kHalf = kWordLanes / 2;
   Words square[kWordLanes];
 #pragma GCC unroll 16
@@ -84,7 +87,8 @@ HWY_INLINE void TransposeSquare(const uint8_t* from, int64_t step, Word flip, Wo
     for (size_t i = 0; i < kWordLanes; ++i) square[i] = mixed[i];
   }
 #pragma GCC unroll 16
-  for (size_t i = 0; i < kWordLanes; ++i) StoreWords(square[i] ^ flip, to + i * kPanel);
+  for (size_t i = 0; i < kWordLanes; ++i)
+    StoreWords(square[i] ^ flip, static_cast<uint8_t*>(to) + i * to_step);
 }
 
 // One row of one panel, from a source whose rows are contiguous.
@@ -102,6 +106,24 @@ HWY_INLINE void InterleaveRows(const Source& source, const uint8_t* from, Word* 
       return hn::Xor(hn::LoadU(d, at), flip);
     };
     hn::StoreInterleaved4(row(0), row(1), row(2), row(3), d, reinterpret_cast<uint8_t*>(to + i));
+  }
+}
+
+// Each of a panel's first `columns` becomes a row.
+void UnpackPanel(const Word* panel, size_t columns, size_t row_bytes, Word flip, uint8_t* to) {
+  const size_t fast_columns = columns - columns % kWordLanes;
+  const size_t fast_words = row_bytes / sizeof(Words) * kWordLanes;
+  for (size_t column = 0; column < fast_columns; column += kWordLanes) {
+    for (size_t word = 0; word < fast_words; word += kWordLanes) {
+      TransposeSquare(reinterpret_cast<const uint8_t*>(panel + word * kPanel + column), kPanel * sizeof(Word),
+                      flip, to + column * row_bytes + word * sizeof(Word), row_bytes);
+    }
+  }
+  for (size_t column = 0; column < columns; ++column) {
+    for (size_t byte = column < fast_columns ? fast_words * sizeof(Word) : 0; byte < row_bytes; ++byte) {
+      const Word word = panel[byte / sizeof(Word) * kPanel + column] ^ flip;
+      to[column * row_bytes + byte] = static_cast<uint8_t>(word >> (byte % sizeof(Word) * 8));
+    }
   }
 }
 
@@ -128,9 +150,9 @@ RightMatrix RightMatrix::View(Context context, const Tensor& b, std::optional<st
     RequireDType(b, "b, given a float8 format,", lazyplug::kUint8);
   } else if (b.dtype() == lazyplug::kInt8) {
     matrix.encoding_ = Encoding::kInt8;
-  } else if (!WidensToFloat32(b.dtype())) {
-    RefuseType(
-        {"b must be int8, float32, float16, bfloat16, or uint8 with a float8 format, not ", b.dtype()});
+  } else if (!IsFloat(b.dtype())) {
+    RefuseType({"b must be int8, float64, float32, float16, bfloat16, or uint8 with a float8 format, not ",
+                b.dtype()});
   } else if (b.dtype() != lazyplug::kFloat32) {
     matrix.source_ = WidenedMatrix(context, b, matrix.widened_);
   }
@@ -138,7 +160,7 @@ RightMatrix RightMatrix::View(Context context, const Tensor& b, std::optional<st
 }
 
 RightMatrix RightMatrix::PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale,
-                                         const Tensor& offset) {
+                                         const Tensor& offset, std::optional<int64_t> depth) {
   RequireMatrix(codes, "codes");
   RequireMatrix(scale, "scale");
   RequireDType(codes, "codes", lazyplug::kUint8);
@@ -148,10 +170,14 @@ RightMatrix RightMatrix::PackOffsetUint4(Context context, const Tensor& codes, c
     Refuse({"scale and offset must both have shape [", shape[0], ", groups], not ", scale.shape(), " and ",
             offset.shape()});
   }
-  const size_t group_size = Blocks::OfScale(shape, scale.shape()).size;
-  CheckInt4GroupSize(static_cast<int64_t>(group_size));
+  const auto group_size = static_cast<int64_t>(Blocks::OfScale(shape, scale.shape()).size);
+  CheckInt4GroupSize(group_size);
+  if (depth && *depth != shape[1] && (*depth > shape[1] || *depth <= shape[1] - group_size)) {
+    Refuse({"depth must end in the last group of the ", shape[1], " codes of a row, not at ", *depth});
+  }
 
   RightMatrix matrix = RightMatrix(Encoding::kInt4, Transposed(codes), shape[1]).Packed(context);
+  matrix.depth_ = depth.value_or(shape[1]);
   const size_t groups = matrix.groups_ = scale.shape()[1];
   const MutableTensor parameters =
       context.NewTensor(lazyplug::kFloat32, {static_cast<int64_t>(matrix.panels() * groups * 2 * kPanel)});
@@ -187,6 +213,33 @@ RightMatrix RightMatrix::Packed(Context context) const {
   return matrix;
 }
 
+std::vector<Tensor> RightMatrix::Unpacked(Context context) const {
+  const auto rows = static_cast<int64_t>(columns_);
+  const lazyplug::DType dtype = encoding_ == Encoding::kFloat32 ? lazyplug::kFloat32
+                                : encoding_ == Encoding::kInt8  ? lazyplug::kInt8
+                                                                : lazyplug::kUint8;
+  const size_t width = encoding_ == Encoding::kInt4 ? padded_depth_ / 2 : depth_;
+  const MutableTensor codes = context.NewTensor(dtype, {rows, static_cast<int64_t>(width)});
+  const size_t row_bytes = width * dtype.size();
+  context.ParallelFor(panels(), DivideUp(kTask, words() * kPanel + 1), [&](size_t index, size_t end) {
+    for (; index < end; ++index) {
+      UnpackPanel(panel(index), std::min(kPanel, columns_ - index * kPanel), row_bytes, FlipOf(encoding_),
+                  codes.data<uint8_t>() + index * kPanel * row_bytes);
+    }
+  });
+  std::vector<Tensor> parts = {codes};
+  for (size_t which = 0; encoding_ == Encoding::kInt4 && which < 2; ++which) {
+    const MutableTensor part = context.NewTensor(lazyplug::kFloat32, {rows, static_cast<int64_t>(groups_)});
+    auto* to = part.data<float>();
+    for (size_t column = 0; column < columns_; ++column) {
+      for (size_t group = 0; group < groups_; ++group)
+        *to++ = group_parameters(column / kPanel, group)[which * kPanel + column % kPanel];
+    }
+    parts.push_back(part);
+  }
+  return parts;
+}
+
 void RightMatrix::PackSlabs(size_t first_panel, size_t count, size_t first_word, size_t words, Word* to,
                             size_t panel_stride) const {
   const Source source(source_, encoding_);
@@ -204,7 +257,8 @@ void RightMatrix::PackSlabs(size_t first_panel, size_t count, size_t first_word,
     for (size_t column = 0; column < fast_columns; column += kWordLanes) {
       const uint8_t* from = source.At(first_word, first_column + column);
       for (size_t word = 0; word < fast_words; word += kWordLanes) {
-        TransposeSquare(from + word * sizeof(Word), source.column_step, source.flip, target(word, column));
+        TransposeSquare(from + word * sizeof(Word), source.column_step, source.flip, target(word, column),
+                        kPanel * sizeof(Word));
       }
     }
   } else if (source.column_step == source.item) {

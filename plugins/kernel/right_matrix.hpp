@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "common/minifloat.hpp"
 #include "common/pieces.hpp"
@@ -27,12 +28,16 @@ class RightMatrix {
 
   // Borrows b, which is [K, N]: floats, int8, or uint8 codes in the float8 `format`.
   static RightMatrix View(Context context, const Tensor& b, std::optional<std::string_view> format);
-  // Packs offset_uint4 codes, [N, K / 2], with their parameters, [N, groups].
+  // Packs offset_uint4 codes, [N, K / 2], with their parameters, [N, groups]. A `depth` under K
+  // leaves out the end of the last group.
   static RightMatrix PackOffsetUint4(Context context, const Tensor& codes, const Tensor& scale,
-                                     const Tensor& offset);
+                                     const Tensor& offset, std::optional<int64_t> depth);
 
   // The same matrix, borrowing nothing.
   RightMatrix Packed(Context context) const;
+
+  // The other way: [N, K] weights, and for kInt4 their scales and offsets.
+  std::vector<Tensor> Unpacked(Context context) const;
 
   Encoding encoding() const { return encoding_; }
   const Minifloat& float8() const { return float8_; }
@@ -42,7 +47,7 @@ class RightMatrix {
   size_t elements_per_word() const {
     return encoding_ == Encoding::kFloat32 ? 1 : encoding_ == Encoding::kInt4 ? 8 : 4;
   }
-  size_t words() const { return DivideUp(depth_, elements_per_word()); }
+  size_t words() const { return DivideUp(padded_depth_, elements_per_word()); }
   bool packed() const { return static_cast<bool>(packed_); }
   bool row_major() const { return !packed() && source_.strides()[1] == 1; }
 
@@ -60,15 +65,20 @@ class RightMatrix {
 
  private:
   RightMatrix(Encoding encoding, Tensor source, size_t depth)
-      : encoding_(encoding), depth_(depth), columns_(source.shape()[1]), source_(std::move(source)) {}
+      : encoding_(encoding),
+        depth_(depth),
+        padded_depth_(depth),
+        columns_(source.shape()[1]),
+        source_(std::move(source)) {}
 
   Encoding encoding_;
   Minifloat float8_{};
   size_t depth_;
+  size_t padded_depth_;  // more than depth_ only for kInt4
   size_t columns_;
   size_t groups_ = 0;
   Tensor source_;
-  Tensor widened_;  // what source_ views, if the caller gave 16-bit floats
+  Tensor widened_;  // what source_ views, if the caller gave floats of another size
   Tensor packed_;
   Tensor parameters_;
 };

@@ -4,8 +4,8 @@
 
 #include "common/block_scan.hpp"
 #include "common/nibbles.hpp"
+#include "common/rounding.hpp"
 #include "quantization/functions.hpp"
-#include "quantization/rounding.hpp"
 
 namespace bundled::quantization {
 namespace {
@@ -76,6 +76,29 @@ class AffineQuantizer final : public BlockQuantizer {
           EncodeAffine<false>(values + done, length, scales[block], zeros[block], type, codes + done);
         });
       }
+    });
+  }
+
+  void ChooseWide(size_t block, const DoubleRange& range) const override {
+    ChooseParameters(parameters_, mapping_, eps_, name_, block, range);
+  }
+
+  // Divides in float64, and leaves the float32 encoders only the rounding.
+  void EncodeWide(const double* values, size_t begin, size_t count) const override {
+    if (codes_ == nullptr) return;
+    const CodeType type = parameters_.type;
+    alignas(64) float steps[kPiece];
+    WriteCodes(codes_, type.bits, begin, count, [&](uint8_t* codes) {
+      ForEachRun(begin, count, parameters_.blocks.size, [&](size_t block, size_t done, size_t length) {
+        const double scale = parameters_.scale.data<float>()[block];
+        const double origin = type.float_offset ? parameters_.zero_point.data<float>()[block] - 8 * scale : 0;
+        NarrowToOdd(values + done, length, steps, [=](auto d, auto x) {
+          return hn::Div(hn::Sub(x, hn::Set(d, origin)), hn::Set(d, scale));
+        });
+        if (type.float_offset) return EncodeOffset(Stream::AtHand(steps), length, 1, 8, codes + done);
+        const int32_t zero = parameters_.zero_point.data<int32_t>()[block];
+        EncodeAffine<true>(Stream::AtHand(steps), length, 1, zero, type, codes + done);
+      });
     });
   }
 

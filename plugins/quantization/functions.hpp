@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "common/kernel_imports.hpp"
 
@@ -26,6 +27,8 @@ Tensor Linear(Context context, const Tensor& x, const Tensor& weight, const Opti
               std::string_view scheme, int64_t group_size);
 Handle Prepare(Context context, const Tensor& weight, const OptionalTensor& bias, std::string_view scheme,
                int64_t group_size);
+std::vector<Tensor> Save(Context context, const Handle& layer);
+Handle Load(Context context, const std::vector<Tensor>& saved);
 Tensor Forward(Context context, const Handle& layer, const Tensor& x, const Out& out);
 
 }  // namespace bundled::quantization

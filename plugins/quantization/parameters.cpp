@@ -5,7 +5,7 @@
 
 #include "common/input.hpp"
 #include "common/nibbles.hpp"
-#include "quantization/rounding.hpp"
+#include "common/rounding.hpp"
 
 namespace bundled::quantization {
 namespace {
@@ -110,6 +110,26 @@ void ChooseParameters(const Parameters& parameters, Mapping mapping, float eps, 
       RefuseBlock(parameters.blocks, first_block + i, name,
                   "spans a range too wide for float32, so it has no scale");
     }
+  }
+}
+
+void ChooseParameters(const Parameters& parameters, Mapping mapping, float eps, const char* name,
+                      size_t block, const DoubleRange& range) {
+  range.RequireFloat32(parameters.blocks, block, name);
+  const CodeType type = parameters.type;
+  const double low = type.float_offset ? range.least : std::min(range.least, 0.0);
+  const double high = type.float_offset ? range.greatest : std::max(range.greatest, 0.0);
+  const double exact = mapping == Mapping::kSymmetric    ? range.magnitude() / ((type.max - type.min) * 0.5)
+                       : mapping == Mapping::kNoClipping ? std::max(low / type.min, high / type.max)
+                                                         : (high - low) / (type.max - type.min);
+  const double scale = parameters.scale.data<float>()[block] = std::max(static_cast<float>(exact), eps);
+  if (type.float_offset) {
+    parameters.zero_point.data<float>()[block] = static_cast<float>(low + 8 * scale);
+  } else {
+    parameters.zero_point.data<int32_t>()[block] =
+        mapping == Mapping::kAsymmetric
+            ? std::min(type.min - static_cast<int>(std::lrint(low / scale)), type.max)
+            : (type.max + type.min + 1) / 2;
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/blocks.hpp"
+#include "common/doubles.hpp"
 #include "common/pieces.hpp"
 #include "quantization/code_type.hpp"
 
@@ -26,5 +27,8 @@ enum class Mapping { kSymmetric, kNoClipping, kAsymmetric };
 // Fills in `count` blocks from their extremes. A block that has no finite scale is refused as part of `name`.
 void ChooseParameters(const Parameters& parameters, Mapping mapping, float eps, const char* name,
                       size_t first_block, size_t count, const float* least, const float* greatest);
+// The same for one block of float64, in which it computes.
+void ChooseParameters(const Parameters& parameters, Mapping mapping, float eps, const char* name,
+                      size_t block, const DoubleRange& range);
 
 }  // namespace bundled::quantization

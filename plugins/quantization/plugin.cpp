@@ -37,7 +37,7 @@ double Sqnr(Context context, const Tensor& reference, const Tensor& actual) {
 }  // namespace
 }  // namespace bundled::quantization
 
-LAZYPLUG_PLUGIN(quantization, "1.0.0", plugin) {
+LAZYPLUG_PLUGIN(quantization, "1.1.0", plugin) {
   using namespace bundled::quantization;
   plugin.State<bundled::KernelImports>();
   plugin.Export<Quantize>("quantize");
@@ -50,4 +50,6 @@ LAZYPLUG_PLUGIN(quantization, "1.0.0", plugin) {
   plugin.Export<Linear>("linear");
   plugin.Export<Prepare>("prepare");
   plugin.Export<Forward>("forward");
+  plugin.Export<Save>("save");
+  plugin.Export<Load>("load");
 }

@@ -94,8 +94,7 @@ WRONG_VALUES = {
 }
 
 WRONG_TYPES = {
-    "not float64; convert it to float32 first": call("float8.encode", X.astype(np.float64)),
-    "x must be float32, float16 or bfloat16, not int8": call("quantization.quantize", INT8),
+    "x must be float64, float32, float16 or bfloat16, not int8": call("quantization.quantize", INT8),
     "codes must be uint8, not float32": call("float8.decode", X),
     "out must be uint8, not int8": call("float8.encode", X, out=INT8),
     "stored as int8, but these are uint8": call("quantization.dequantize", BYTES, SCALE, ZERO),
@@ -125,5 +124,5 @@ def test_wrong_type(portable, message):
 
 
 def test_codes_are_not_to_be_converted_to_floats(portable):
-    with pytest.raises(TypeError, match=r"scale_a must be float32, float16 or bfloat16, not uint8$"):
+    with pytest.raises(TypeError, match=r"scale_a must be float64, float32, float16 or bfloat16, not uint8$"):
         portable.float8.scaled_mm(BYTES, BYTES.T, BYTES[:, :1], ONE)

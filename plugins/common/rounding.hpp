@@ -2,7 +2,7 @@
 
 #include "common/simd.hpp"
 
-namespace bundled::quantization {
+namespace bundled {
 
 // To nearest, ties to even, for |x| <= 2^22: the addition leaves the integer in the last places.
 template <class D>
@@ -11,4 +11,4 @@ HWY_INLINE auto RoundToInt(D d, hn::Vec<D> x) {
   return hn::Sub(hn::BitCast(IntsOf<D>(), hn::Add(x, shift)), hn::BitCast(IntsOf<D>(), shift));
 }
 
-}  // namespace bundled::quantization
+}  // namespace bundled

@@ -1,0 +1,66 @@
+"""The layers' work as PyTorch operators, for torch.compile, tracing and autograd.
+
+These use the low-level registration, because torch.library.custom_op imports the compiler at its first call.
+"""
+# mypy: disable-error-code=import-not-found
+
+from typing import Any
+
+import torch
+
+from ._weights import Weights
+
+
+def _linear(x: torch.Tensor, key: torch.Tensor, bias: torch.Tensor | None, rows: int) -> torch.Tensor:
+    return Weights.of_key(key).linear(x, bias).contiguous()
+
+
+def _dequantize(like: torch.Tensor, key: torch.Tensor, shape: list[int]) -> torch.Tensor:
+    return like.new_empty(shape).copy_(Weights.of_key(key).dequantize())
+
+
+def _refuse_gradient(gradient: torch.Tensor, shape: list[int]) -> torch.Tensor:
+    raise RuntimeError(
+        "a layer from lazyplug.torch.quantize_ is for inference, and has no backward pass; "
+        "train the float model, and quantize it afterwards"
+    )
+
+
+def _note_shapes(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+    ctx.shapes = [each.shape if isinstance(each, torch.Tensor) else None for each in inputs]
+
+
+def _backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+    """Fails in an operator, since torch.compile traces this before anyone has asked for a gradient."""
+    return tuple(
+        torch.ops.lazyplug.refuse_gradient(gradient, shape) if needed else None
+        for needed, shape in zip(ctx.needs_input_grad, ctx.shapes, strict=True)
+    )
+
+
+_library = torch.library.Library("lazyplug", "FRAGMENT")
+
+
+def _define(schema: str, run: Any, describe: Any) -> Any:
+    name = _library.define(schema)
+    _library.impl(name, run, "CompositeExplicitAutograd")
+    _library.impl(name, describe, "Meta")
+    return getattr(torch.ops.lazyplug, name).default
+
+
+linear = _define(
+    "linear(Tensor x, Tensor key, Tensor? bias, int rows) -> Tensor",
+    _linear,
+    lambda x, key, bias, rows: x.new_empty((*x.shape[:-1], rows)),
+)
+dequantize = _define(
+    "dequantize(Tensor like, Tensor key, int[] shape) -> Tensor",
+    _dequantize,
+    lambda like, key, shape: like.new_empty(shape),
+)
+_define(
+    "refuse_gradient(Tensor gradient, SymInt[] shape) -> Tensor",
+    _refuse_gradient,
+    lambda gradient, shape: gradient.new_empty(shape),
+)
+torch.library.register_autograd(linear, _backward, setup_context=_note_shapes, lib=_library)
