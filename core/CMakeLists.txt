@@ -5,6 +5,7 @@ set_target_properties(lazyplug_plugin PROPERTIES EXPORT_NAME plugin)
 target_include_directories(lazyplug_plugin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(lazyplug_plugin INTERFACE cxx_std_20)
 include(cmake/AddPlugin.cmake)
+include(lazylink/LinkLazily.cmake)
 
 # What a host links.
 add_library(lazyplug STATIC)

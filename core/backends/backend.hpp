@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/fault.hpp"
+#include "platform/file.hpp"
 
 namespace lazyplug::backends {
 
@@ -23,14 +24,20 @@ struct Callee {
   bool takes_packed = false;
 };
 
+// The file that code came from, as it was then.
+struct Origin {
+  std::string file{};
+  platform::Stamp stamp{};
+};
+
 // One attempt to run one plugin in one registry. One thread calls Load and then Start; if both succeed, any
 // thread may ask for functions and tables, until Stop.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Brings the code in, and holds it against the manifest. `file` gets where it came from, even on failure.
-  virtual std::optional<base::Fault> Load(std::string& file) = 0;
+  // Brings the code in, and holds it against the manifest. It fills in `origin`, even on failure.
+  virtual std::optional<base::Fault> Load(Origin& origin) = 0;
   // Runs the plugin's init, and sets the context's state.
   virtual std::optional<base::Fault> Start(lazyplug_context& context) = 0;
 

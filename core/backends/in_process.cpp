@@ -15,11 +15,12 @@ class InProcessBackend final : public Backend {
   InProcessBackend(const Manifest& manifest, platform::EntryPoint builtin)
       : manifest_(manifest), entry_point_(builtin) {}
 
-  std::optional<base::Fault> Load(std::string& file) override {
+  std::optional<base::Fault> Load(Origin& origin) override {
     const platform::KeptFloatingPoint kept;
     if (entry_point_ == nullptr) {
-      file = ChosenLibraryPath(manifest_);
-      std::variant<platform::EntryPoint, base::Fault> opened = platform::OpenLibrary(file);
+      origin.file = ChosenLibraryPath(manifest_);
+      std::variant<platform::EntryPoint, base::Fault> opened =
+          platform::OpenLibrary(origin.file, &origin.stamp);
       if (auto* fault = std::get_if<base::Fault>(&opened)) return std::move(*fault);
       entry_point_ = std::get<platform::EntryPoint>(opened);
     }
@@ -58,7 +59,7 @@ class HostBackend final : public Backend {
  public:
   explicit HostBackend(const Host& host) : host_(host) {}
 
-  std::optional<base::Fault> Load(std::string&) override { return std::nullopt; }
+  std::optional<base::Fault> Load(Origin&) override { return std::nullopt; }
   std::optional<base::Fault> Start(lazyplug_context&) override { return std::nullopt; }
   Callee Function(std::string_view) const override { return {}; }
   lazyplug_provider Table(std::string_view id, const lazyplug_context&) const override {

@@ -43,26 +43,56 @@ Catalog::Catalog(const std::vector<std::string>& directories, std::vector<Entry>
   }
 }
 
+Catalog::Catalog(const Catalog& earlier, std::span<const Amendment> changes) : first_(earlier.first_) {
+  amendments_.reserve(changes.size() + earlier.amendments_.size());
+  for (const Amendment& change : changes) amendments_.push_back(std::make_shared<Amendment>(change));
+  amendments_.insert(amendments_.end(), earlier.amendments_.begin(), earlier.amendments_.end());
+  std::ranges::stable_sort(amendments_, {}, &Amendment::name);
+  const auto outdated = std::ranges::unique(amendments_, {}, &Amendment::name);
+  amendments_.erase(outdated.begin(), outdated.end());
+}
+
 Catalog::~Catalog() = default;
 
 std::string Catalog::MemoKey(std::string_view question) const {
   return base::Cat(shortages(), " ", question);
 }
 
+const Amendment* Catalog::AmendmentOf(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(amendments_, name, {}, &Amendment::name);
+  return found != amendments_.end() && (*found)->name == name ? found->get() : nullptr;
+}
+
+template <class Ask>
+auto Catalog::AskSources(std::string_view name, const Ask& ask) const {
+  using Answer = std::invoke_result_t<Ask, const Source&>;
+  if (!first_.homes_.empty()) {
+    const auto home = first_.homes_.find(name);
+    return home == first_.homes_.end() ? Answer() : ask(*home->second);
+  }
+  for (const auto& source : first_.sources_) {
+    if (Answer answer = ask(*source)) return answer;
+  }
+  return Answer();
+}
+
 const Entry* Catalog::Find(std::string_view name) const {
-  if (!homes_.empty()) {
-    const auto home = homes_.find(name);
-    return home == homes_.end() ? nullptr : home->second->Find(name);
-  }
-  for (const auto& source : sources_) {
-    if (const Entry* entry = source->Find(name)) return entry;
-  }
-  return nullptr;
+  if (const Amendment* amendment = AmendmentOf(name)) return amendment->entry.get();
+  return AskSources(name, [&](const Source& source) { return source.Find(name); });
+}
+
+std::optional<uint64_t> Catalog::FingerprintOf(std::string_view name) const {
+  if (const Amendment* amendment = AmendmentOf(name)) return amendment->fingerprint;
+  return AskSources(name, [&](const Source& source) { return source.FingerprintOf(name); });
 }
 
 std::vector<std::string> Catalog::Names() const {
   std::vector<std::string> names;
-  for (const auto& source : sources_) std::ranges::move(source->Names(), std::back_inserter(names));
+  for (const auto& source : first_.sources_) std::ranges::move(source->Names(), std::back_inserter(names));
+  std::erase_if(names, [&](const std::string& name) { return AmendmentOf(name) != nullptr; });
+  for (const auto& amendment : amendments_) {
+    if (amendment->fingerprint) names.push_back(amendment->name);
+  }
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
@@ -79,13 +109,19 @@ std::vector<const Entry*> Catalog::Entries() const {
 const std::vector<const Entry*>& Catalog::Providers(std::string_view id) const {
   return providers_.Get(MemoKey(id), [&] {
     std::vector<std::pair<int64_t, const Entry*>> ranked;
-    for (const auto& source : sources_) {
+    auto consider = [&](const Entry& entry) {
+      const auto provided = std::ranges::find(entry.manifest.provides, id, &Manifest::Provided::id);
+      if (provided != entry.manifest.provides.end() && entry.fatal() == nullptr)
+        ranked.emplace_back(provided->priority, &entry);
+    };
+    for (const auto& source : first_.sources_) {
       for (const std::string& name : source->ProviderNames(id)) {
-        const Entry* entry = Find(name);
-        if (entry == nullptr || entry != source->Find(name) || entry->fatal() != nullptr) continue;
-        const auto provided = std::ranges::find(entry->manifest.provides, id, &Manifest::Provided::id);
-        if (provided != entry->manifest.provides.end()) ranked.emplace_back(provided->priority, entry);
+        const Entry* entry = AmendmentOf(name) == nullptr ? Find(name) : nullptr;
+        if (entry != nullptr && entry == source->Find(name)) consider(*entry);
       }
+    }
+    for (const auto& amendment : amendments_) {
+      if (amendment->fingerprint) consider(*amendment->entry);
     }
     std::ranges::sort(ranked, [](const auto& a, const auto& b) {
       return a.first != b.first ? a.first > b.first : a.second->name() < b.second->name();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "catalog/index/bytes.hpp"
 #include "manifest/prescan.hpp"
 
 namespace lazyplug::catalog {
@@ -44,6 +45,10 @@ Entry ParseEntry(const ManifestText& content, std::string path) {
 Entry ReadEntry(std::string path) {
   const ManifestText content{platform::File(path)};
   return ParseEntry(content, std::move(path));
+}
+
+uint64_t Fingerprint(std::string_view directory, uint64_t content_hash) {
+  return HashBytes(directory, content_hash);
 }
 
 Entry HostEntry(std::string name, std::string version) {

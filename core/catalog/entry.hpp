@@ -28,7 +28,14 @@ struct Entry : manifest::Reading {
   // From a trusted index: the hash that the file's content must have before its library may load.
   std::optional<uint64_t> unchecked_hash;
 
+  // For a device's library, which loads as a plugin of its own: the plugin that it is part of, and the
+  // device.
+  const Entry* whole = nullptr;
+  std::string device{};
+
   const std::string& name() const { return manifest.name; }
+  // "float8", or "float8:cuda".
+  std::string label() const { return device.empty() ? name() : name() + ":" + device; }
 };
 
 // A manifest file's content, or the diagnostic that takes its place.
@@ -42,6 +49,9 @@ struct ManifestText {
 // `path` is absolute and ends in NAME.toml.
 Entry ParseEntry(const ManifestText& content, std::string path);
 Entry ReadEntry(std::string path);
+
+// Tells one manifest from another of its name: by its directory, and the hash of its text.
+uint64_t Fingerprint(std::string_view directory, uint64_t content_hash);
 
 // The application, as a plugin that others may require.
 Entry HostEntry(std::string name, std::string version);

@@ -47,8 +47,7 @@ class ListedSource final : public Source {
   }
 
   const Entry* Find(std::string_view name) const override {
-    const Item* found = nullptr;
-    by_name_.ForEach(HashBytes(name), [&](const Item& item) { found = item.name == name ? &item : found; });
+    const Item* found = FindItem(name);
     if (found == nullptr) return nullptr;
     const Item& item = *found;
     if (const Entry* entry = item.entry.Peek()) return entry;
@@ -56,6 +55,12 @@ class ListedSource final : public Source {
     const Entry& entry = item.entry.Get([&] { return record.Decode(directory_, name); });
     if (cache_ && record.is_text() && IsTimeToSave(++parsed_)) SaveCache();
     return &entry;
+  }
+
+  std::optional<uint64_t> FingerprintOf(std::string_view name) const override {
+    const Item* item = FindItem(name);
+    if (item == nullptr) return std::nullopt;
+    return Fingerprint(directory_, item->record.empty() ? 0 : Record(item->record).content_hash());
   }
 
   std::vector<std::string> Names() const override {
@@ -82,6 +87,12 @@ class ListedSource final : public Source {
     std::string_view record;
     Memo<Entry> entry;
   };
+
+  const Item* FindItem(std::string_view name) const {
+    const Item* found = nullptr;
+    by_name_.ForEach(HashBytes(name), [&](const Item& item) { found = item.name == name ? &item : found; });
+    return found;
+  }
 
   // The cache starts from the directory's own index, and is never written while that one has every stamp
   // right.

@@ -12,7 +12,8 @@ namespace lazyplug::catalog {
 namespace {
 
 const Entry* FirstOther(const std::vector<const Entry*>& entries, const Entry& self) {
-  const auto found = std::ranges::find_if(entries, [&](const Entry* entry) { return entry != &self; });
+  const auto found =
+      std::ranges::find_if(entries, [&](const Entry* entry) { return entry->name() != self.name(); });
   return found == entries.end() ? nullptr : *found;
 }
 
@@ -75,7 +76,7 @@ const std::vector<const Entry*>& Resolver::Fitting(const Dependency& dependency)
 
 std::vector<const Entry*> Resolver::Providers(const Entry& from, const Dependency& dependency) const {
   std::vector<const Entry*> providers = Fitting(dependency);
-  std::erase(providers, &from);
+  std::erase_if(providers, [&](const Entry* provider) { return provider->name() == from.name(); });
   return providers;
 }
 

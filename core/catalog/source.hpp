@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@ class Source {
 
   // Null if there is no manifest of that name.
   virtual const Entry* Find(std::string_view name) const = 0;
+  // As catalog::Fingerprint, without parsing. Nothing if there is no manifest of that name.
+  virtual std::optional<uint64_t> FingerprintOf(std::string_view name) const = 0;
   // In no order.
   virtual std::vector<std::string> Names() const = 0;
   virtual std::vector<std::string> ProviderNames(std::string_view id) const = 0;

@@ -26,6 +26,12 @@ class TrustedSource final : public Source {
     });
   }
 
+  std::optional<uint64_t> FingerprintOf(std::string_view name) const override {
+    const Entry* entry = Find(name);
+    if (entry == nullptr) return std::nullopt;
+    return Fingerprint(directory_, entry->unchecked_hash.value_or(0));
+  }
+
   std::vector<std::string> Names() const override {
     std::vector<std::string> names;
     std::string storage;

@@ -19,7 +19,8 @@ const Verdict& Verdicts::Of(const Entry& entry) {
   const EagerGraph eager(resolver_, {&root, 1}, [&](const Entry& met) { return verdicts_.contains(&met); });
   if (resolver_.catalog().shortages() != shortages) return Postponed(entry);
   for (size_t component = 0; component < eager.components.size(); ++component) {
-    const Obstacle* cycle = eager.components.cyclic(component) ? CycleObstacle(eager, component) : nullptr;
+    const Obstacle* cycle =
+        eager.components.cyclic(component) ? &obstacles_.emplace_back(CycleIn(eager, component)) : nullptr;
     for (const graph::Node node : eager.components.nodes(component)) {
       const auto [slot, fresh] = verdicts_.try_emplace(eager.entries[node]);
       if (!fresh) continue;
@@ -69,7 +70,7 @@ const Obstacle* Verdicts::OwnObstacle(const Entry& entry) {
   return nullptr;
 }
 
-const Obstacle* Verdicts::CycleObstacle(const EagerGraph& eager, size_t component) {
+Obstacle CycleIn(const EagerGraph& eager, size_t component) {
   constexpr size_t kMostEdgesShown = 16;
   const std::vector<graph::EdgeIndex> cycle = graph::ShortestCycle(eager.graph, eager.components, component);
   std::vector<std::string> names;
@@ -85,9 +86,8 @@ const Obstacle* Verdicts::CycleObstacle(const EagerGraph& eager, size_t componen
   names.push_back(names[0]);
   base::Fault fault{ErrorCode::kCycle, base::Cat("plugins require each other: ", base::JoinChain(names)),
                     "move one of these from [requires] to [uses]; plugcheck says which", std::move(places)};
-  return &obstacles_.emplace_back(Obstacle{eager.entries[eager.graph.edge(cycle[0]).from],
-                                           eager.dependencies[cycle[0]]->position, std::move(fault),
-                                           std::move(names)});
+  return {eager.entries[eager.graph.edge(cycle[0]).from], eager.dependencies[cycle[0]]->position,
+          std::move(fault), std::move(names)};
 }
 
 }  // namespace lazyplug::catalog

@@ -20,6 +20,9 @@ struct Obstacle {
   std::vector<std::string> cycle{};  // if it is one: its plugins, with the first again at the end
 };
 
+// For a component that is cyclic.
+Obstacle CycleIn(const EagerGraph& eager, size_t component);
+
 struct Verdict {
   const Obstacle* obstacle = nullptr;  // null if the plugin may load
   std::optional<Trail> trail;          // to the obstacle
@@ -31,6 +34,7 @@ class Verdicts {
  public:
   explicit Verdicts(const Resolver& resolver) : resolver_(resolver) {}
 
+  const Resolver& resolver() const { return resolver_; }
   // Valid as long as this object. The first time, it takes time linear in what the plugin requires.
   const Verdict& Of(const Entry& entry);
 
@@ -38,7 +42,6 @@ class Verdicts {
   // A refusal for now: the next question is judged afresh.
   const Verdict& Postponed(const Entry& entry);
   const Obstacle* OwnObstacle(const Entry& entry);
-  const Obstacle* CycleObstacle(const EagerGraph& eager, size_t component);
 
   const Resolver& resolver_;
   std::unordered_map<const Entry*, Verdict> verdicts_;

@@ -6,7 +6,8 @@ function(_lazyplug_cpu_options out manifest)
   set(x86 sse2 pni=sse3 ssse3 sse4_1=sse4.1 sse4_2=sse4.2 popcnt aes pclmulqdq=pclmul movbe abm=lzcnt bmi1=bmi bmi2
           adx sha_ni=sha avx f16c fma avx2 avx_vnni=avxvnni gfni vaes vpclmulqdq avx512f avx512cd avx512dq avx512bw
           avx512vl avx512ifma avx512vbmi avx512_vbmi2=avx512vbmi2 avx512_vnni=avx512vnni avx512_bitalg=avx512bitalg
-          avx512_vpopcntdq=avx512vpopcntdq avx512_bf16=avx512bf16 avx512_fp16=avx512fp16)
+          avx512_vpopcntdq=avx512vpopcntdq avx512_bf16=avx512bf16 avx512_fp16=avx512fp16
+          amx_tile=amx-tile amx_int8=amx-int8)
   set(arm asimd=simd aes sha2 sha3 crc32=crc atomics=lse fphp=fp16 asimdhp=fp16 asimdrdm=rdma asimddp=dotprod
           asimdfhm=fp16fml i8mm bf16 sve sve2)
   set(native "")

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "manifest/records.hpp"
 
 namespace lazyplug {
 namespace manifest {
@@ -175,6 +176,18 @@ bool Agrees(const Signature& declared, const Signature& exported) {
   };
   return std::ranges::equal(declared.parameters, exported.parameters, same) &&
          SameType(declared.result, exported.result, true);
+}
+
+bool Identical(const Signature& a, const Signature& b) {
+  auto same = [](const Parameter& x, const Parameter& y) {
+    return x.name == y.name && x.default_value == y.default_value && x.keyword_only == y.keyword_only &&
+           x.type.ToString() == y.type.ToString();
+  };
+  auto same_record = [&](const Record* x, const Record* y) {
+    return std::ranges::equal(x->fields, y->fields, same);
+  };
+  return std::ranges::equal(a.parameters, b.parameters, same) && a.result.ToString() == b.result.ToString() &&
+         std::ranges::equal(RecordsIn(a), RecordsIn(b), same_record);
 }
 
 }  // namespace manifest

@@ -35,4 +35,7 @@ std::string CheckCallable(const Signature& actual, const Signature& expected);
 // Records agree by their fields, in any order.
 bool Agrees(const Signature& declared, const Signature& exported);
 
+// Whether no caller could tell them apart: by a name, a default, a type or the order of a record's fields.
+bool Identical(const Signature& a, const Signature& b);
+
 }  // namespace lazyplug::manifest

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "base/fault.hpp"
+#include "platform/file.hpp"
 
 namespace lazyplug::platform {
 
@@ -16,8 +17,8 @@ using EntryPoint = const lazyplug_plugin* (*)();
 
 // Checks the file and maps it, for good; one that has been replaced, beside the old. `path` is absolute. It
 // runs the library's constructors, so the caller must hold no lock. Any thread may call it; the runtime keeps
-// fork away from it.
-std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& path);
+// fork away from it. `opened` gets the file's stamp, if there is a file.
+std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& path, Stamp* opened = nullptr);
 
 // The C++ ABI that the library's classes are built for, from its file alone. Empty if it has no classes, or
 // is damaged.

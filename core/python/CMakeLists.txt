@@ -7,7 +7,7 @@ set(stage "${PROJECT_BINARY_DIR}/python/lazyplug")
 
 Python_add_library(lazyplug_python MODULE
   native/arguments.cpp native/call.cpp native/callback_object.cpp native/composite_arguments.cpp
-  native/frameworks.cpp native/function_object.cpp native/results.cpp
+  native/device_call.cpp native/frameworks.cpp native/function_object.cpp native/results.cpp
   native/handle_object.cpp native/interpreter.cpp native/log_queue.cpp native/module.cpp native/object.cpp
   native/registry_object.cpp native/tensor_argument.cpp native/tensor_object.cpp native/with_gil.cpp)
 # One unit, so that a call's whole path can be inlined.

@@ -1,7 +1,8 @@
 lazyplug_add_unit(runtime engine.cpp open.cpp registry.cpp search_path.cpp
-  calls/binder.cpp calls/call.cpp calls/callbacks.cpp calls/marshal.cpp calls/value_check.cpp
+  calls/binder.cpp calls/call.cpp calls/callbacks.cpp calls/devices.cpp calls/marshal.cpp calls/route.cpp
+  calls/value_check.cpp changes/objections.cpp changes/reload.cpp changes/rescan.cpp changes/updater.cpp
   lifecycle/exit.cpp lifecycle/gate.cpp lifecycle/handles.cpp lifecycle/loader.cpp lifecycle/plugin.cpp
-  lifecycle/providers.cpp lifecycle/snapshot.cpp lifecycle/standing.cpp lifecycle/stop_order.cpp
+  lifecycle/providers.cpp lifecycle/retirement.cpp lifecycle/snapshot.cpp lifecycle/standing.cpp lifecycle/stop_order.cpp
   reports/environment.cpp reports/errors.cpp reports/problems.cpp reports/stats.cpp
   services/packing.cpp services/pool.cpp services/services.cpp services/settings.cpp services/tensor_memory.cpp)
 # For this file alone, so that another prefix recompiles nothing else.

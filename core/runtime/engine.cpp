@@ -5,7 +5,8 @@ namespace lazyplug::runtime {
 
 Engine::Engine(Options options, const std::vector<std::string>& directories,
                std::vector<catalog::Entry> preset)
-    : snapshot_(std::move(options), directories, std::move(preset)) {}
+    : snapshot_(std::move(options), directories, std::move(preset)),
+      updater_(snapshot_, binder_, directories) {}
 
 std::shared_ptr<Engine> Engine::Make(Options options, const std::vector<std::string>& directories,
                                      std::vector<catalog::Entry> preset) {
@@ -36,11 +37,15 @@ bool Engine::Close(bool calls_may_run) {
   return true;
 }
 
-void Engine::KeepRunning(const std::shared_ptr<Engine>& engine, detail::Tether& tether) {
+void Engine::KeepRunning(const std::shared_ptr<Engine>& engine, const Plugin& provider,
+                         detail::Tether& tether) {
   ++engine->tethers_;
-  tether.owner = engine;
+  provider.handles().Pin();
+  tether.owner = {engine, const_cast<Plugin*>(&provider)};
   tether.release = [](void* owner) {
-    auto* held = static_cast<Engine*>(owner);
+    const Plugin& plugin = *static_cast<const Plugin*>(owner);
+    plugin.handles().Unpin(/*by_host=*/true);
+    Engine* held = &plugin.around().engine;
     if (--held->tethers_ == 0 && held->gate_.closed()) held->Close(/*calls_may_run=*/true);
   };
   tether.exiting = &Exiting;

@@ -19,6 +19,7 @@
 #include <memory>
 
 #include "runtime/calls/binder.hpp"
+#include "runtime/changes/updater.hpp"
 #include "runtime/lifecycle/exit.hpp"
 #include "runtime/lifecycle/loader.hpp"
 #include "runtime/reports/environment.hpp"
@@ -37,23 +38,27 @@ class Engine {
   const Gate& gate() const { return gate_; }
   Loader& loader() { return loader_; }
   Binder& binder() { return binder_; }
+  Updater& updater() { return updater_; }
 
   // False if it left the plugins running.
   bool Close(bool calls_may_run);
   // Ties the empty tether of an Interface or an object. Call it while the thread is Entered.
-  static void KeepRunning(const std::shared_ptr<Engine>& engine, detail::Tether& tether);
+  static void KeepRunning(const std::shared_ptr<Engine>& engine, const Plugin& provider,
+                          detail::Tether& tether);
 
  private:
   Engine(Options options, const std::vector<std::string>& directories, std::vector<catalog::Entry> preset);
   void WriteReports();
 
-  const Snapshot snapshot_;
+  Snapshot snapshot_;
   EnvironmentReports reports_;
   Gate gate_;
   const Services services_{loader_, binder_, pool_};
-  Loader loader_{{snapshot_, gate_, kHostServices, services_}};
+  Loader loader_{{snapshot_, gate_, kHostServices, services_, retirement_, *this}};
   Binder binder_{loader_, std::max(snapshot_.options.measure, reports_.measure())};
   Pool pool_{gate_, snapshot_.options.threads};
+  Updater updater_;
+  Retirement retirement_{loader_, gate_};
   std::atomic<size_t> tethers_{0};
   std::atomic<bool> stopping_{false};
   const AtExit at_exit_{[this] { WriteReports(); }};

@@ -6,6 +6,7 @@
 #include "manifest/version.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/reports/errors.hpp"
+#include "runtime/reports/problems.hpp"
 #include "runtime/search_path.hpp"
 #include "runtime/services/settings.hpp"
 
@@ -62,16 +63,10 @@ Result<Registry> Registry::Open(Options options) {
   std::vector<std::string> directories(options.paths.begin(), options.paths.end());
   if (directories.empty() && options.default_paths) directories = runtime::DefaultDirectories();
   auto engine = runtime::Engine::Make(std::move(options), directories, *std::move(preset));
-  // A snapshot that took a passing shortage for broken manifests would stay wrong for good.
-  for (const auto& [directory, why] : engine->snapshot().catalog.unlistable()) {
-    if (!platform::IsShortage(why)) continue;
-    Error error = runtime::Describe(
-        base::Shortage(base::Cat("cannot read the manifests in ", directory, " now: ", why.message())));
-    error.file = directory;
-    return error;
-  }
+  if (std::optional<Error> error = runtime::ShortageIn(engine->snapshot().catalog()))
+    return *std::move(error);
   if (std::optional<Error> error = runtime::CheckOverrides(engine->snapshot())) return *std::move(error);
-  if (engine->snapshot().catalog.shortages() > 0) return runtime::Describe(catalog::ShortageBehindIndex());
+  if (engine->snapshot().catalog().shortages() > 0) return runtime::Describe(catalog::ShortageBehindIndex());
   return Registry(std::move(engine));
 }
 

@@ -6,16 +6,15 @@
 #include "runtime/engine.hpp"
 #include "runtime/lifecycle/providers.hpp"
 #include "runtime/reports/errors.hpp"
-#include "runtime/reports/problems.hpp"
 
 namespace lazyplug {
 namespace {
 
 Result<void> LoadByName(runtime::Engine& engine, std::string_view plugin, const char* reason,
                         bool forget_failures) {
-  const Result<const catalog::Entry*> entry = engine.snapshot().Find(plugin);
-  if (!entry) return entry.error();
   const runtime::Entered entered(engine.gate());
+  const Result<const catalog::Entry*> entry = engine.snapshot().FindLabelled(plugin);
+  if (!entry) return entry.error();
   if (engine.gate().closed()) return runtime::ClosedError(reason);
   if (forget_failures) engine.loader().ForgetFailures(**entry);
   if (std::optional<Error> error = engine.loader().Load(**entry, {reason})) return *std::move(error);
@@ -24,7 +23,7 @@ Result<void> LoadByName(runtime::Engine& engine, std::string_view plugin, const 
 
 std::vector<const catalog::Entry*> Accepted(const runtime::Engine& engine, std::string_view id,
                                             const std::function<bool(const Manifest&)>& accept) {
-  std::vector<const catalog::Entry*> candidates = engine.snapshot().resolver.EnabledProviders(id);
+  std::vector<const catalog::Entry*> candidates = engine.snapshot().resolver().EnabledProviders(id);
   if (accept)
     std::erase_if(candidates, [&](const catalog::Entry* entry) { return !accept(entry->manifest); });
   return candidates;
@@ -32,25 +31,25 @@ std::vector<const catalog::Entry*> Accepted(const runtime::Engine& engine, std::
 
 // These two need the thread to be Entered. On success they have tied `tether`.
 
-Result<lazyplug_provider> LoadNamed(const std::shared_ptr<runtime::Engine>& engine,
-                                    const runtime::ProviderRequest& request, std::string_view plugin,
-                                    detail::Tether& tether) {
+Result<runtime::Provision> LoadNamed(const std::shared_ptr<runtime::Engine>& engine,
+                                     const runtime::ProviderRequest& request, std::string_view plugin,
+                                     detail::Tether& tether) {
   if (engine->gate().closed()) return runtime::ClosedError(request.reason());
   const Result<const catalog::Entry*> entry = engine->snapshot().Find(plugin);
   if (!entry) return entry.error();
-  Result<lazyplug_provider> loaded = runtime::LoadNamedProvider(engine->loader(), **entry, request);
-  if (loaded) runtime::Engine::KeepRunning(engine, tether);
+  Result<runtime::Provision> loaded = runtime::LoadNamedProvider(engine->loader(), **entry, request);
+  if (loaded) runtime::Engine::KeepRunning(engine, *loaded->plugin, tether);
   return loaded;
 }
 
-Result<lazyplug_provider> LoadFirst(const std::shared_ptr<runtime::Engine>& engine,
-                                    const runtime::ProviderRequest& request,
-                                    std::span<const catalog::Entry* const> candidates,
-                                    std::vector<Error>* skipped, detail::Tether& tether) {
+Result<runtime::Provision> LoadFirst(const std::shared_ptr<runtime::Engine>& engine,
+                                     const runtime::ProviderRequest& request,
+                                     std::span<const catalog::Entry* const> candidates,
+                                     std::vector<Error>* skipped, detail::Tether& tether) {
   if (engine->gate().closed()) return runtime::ClosedError(request.reason());
-  Result<lazyplug_provider> loaded =
+  Result<runtime::Provision> loaded =
       runtime::LoadFirstProvider(engine->loader(), candidates, request, skipped);
-  if (loaded) runtime::Engine::KeepRunning(engine, tether);
+  if (loaded) runtime::Engine::KeepRunning(engine, *loaded->plugin, tether);
   return loaded;
 }
 
@@ -58,9 +57,10 @@ Result<lazyplug_provider> LoadFirst(const std::shared_ptr<runtime::Engine>& engi
 
 std::vector<std::string> Registry::Names() const {
   const runtime::Snapshot& snapshot = engine_->snapshot();
-  std::vector<std::string> names = snapshot.catalog.Names();
+  std::vector<std::string> names = snapshot.catalog().Names();
   std::erase_if(names, [&](const std::string& name) {
-    return !snapshot.resolver.Enabled(name) || (snapshot.options.host && snapshot.options.host->name == name);
+    return !snapshot.resolver().Enabled(name) ||
+           (snapshot.options.host && snapshot.options.host->name == name);
   });
   return names;
 }
@@ -72,16 +72,22 @@ Result<const Manifest*> Registry::FindManifest(std::string_view plugin) const {
 }
 
 Result<PluginStatus> Registry::Status(std::string_view plugin) const {
-  const Result<const catalog::Entry*> entry = engine_->snapshot().Find(plugin);
+  const Result<const catalog::Entry*> entry = engine_->snapshot().FindLabelled(plugin);
   if (!entry) return entry.error();
   return engine_->loader().StatusOf(**entry);
 }
 
 std::vector<std::string> Registry::Loaded() const { return engine_->loader().Loaded(); }
 
-std::vector<Problem> Registry::Problems() const {
-  return runtime::FindProblems(engine_->snapshot().options, engine_->snapshot().resolver);
+std::vector<Problem> Registry::Problems() const { return engine_->updater().Problems(); }
+
+Result<Changes> Registry::Rescan() const { return engine_->updater().Rescan(std::nullopt); }
+
+Result<Changes> Registry::Rescan(const std::vector<std::filesystem::path>& paths) const {
+  return engine_->updater().Rescan(std::vector<std::string>(paths.begin(), paths.end()));
 }
+
+Result<void> Registry::Reload(std::string_view plugin) const { return engine_->updater().Reload(plugin); }
 
 Result<std::shared_ptr<const lazyplug_import>> Registry::Bind(std::string_view name,
                                                               std::string_view expected) const {
@@ -96,7 +102,7 @@ Result<DynamicFunction> Registry::FindFunction(std::string_view name) const {
 
 std::vector<const Manifest*> Registry::ProviderManifests(std::string_view id) const {
   std::vector<const Manifest*> manifests;
-  for (const catalog::Entry* entry : engine_->snapshot().resolver.EnabledProviders(id))
+  for (const catalog::Entry* entry : engine_->snapshot().resolver().EnabledProviders(id))
     manifests.push_back(&entry->manifest);
   return manifests;
 }
@@ -177,7 +183,7 @@ DynamicFunction DynamicFunction::WithPackedLists() const {
 }
 
 Result<DynamicFunction> DynamicFunction::CallOf(const lazyplug_value& handle) const {
-  const std::string* maker =
+  const runtime::Plugin* maker =
       handle.kind == LAZYPLUG_HANDLE ? runtime::Handles::MakerOf(handle, *bound_->gate) : nullptr;
   if (maker == nullptr)
     return runtime::Describe({ErrorCode::kWrongType, "this is no handle of this registry"});
@@ -186,7 +192,7 @@ Result<DynamicFunction> DynamicFunction::CallOf(const lazyplug_value& handle) co
     return runtime::Describe(
         {ErrorCode::kWrongType, base::Cat("a handle of type '", type.name, "' cannot be called")});
   }
-  auto bound = bound_->target->binder->BindForHost(base::Cat(*maker, ".", type.call), std::nullopt);
+  auto bound = bound_->target->binder->BindForHost(base::Cat(maker->name(), ".", type.call), std::nullopt);
   if (!bound) return bound.error();
   return DynamicFunction(*std::move(bound));
 }

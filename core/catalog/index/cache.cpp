@@ -1,6 +1,5 @@
 #include "catalog/index/cache.hpp"
 
-#include <chrono>
 #include <filesystem>
 
 #include "base/text.hpp"
@@ -22,7 +21,7 @@ std::string Absolute(const std::string& folder) {
 IndexCache::IndexCache(const std::string& folder, const std::string& directory)
     : path_(base::Cat(Absolute(folder), "/", HashBytes(directory, IndexEdition() + platform::UserId()),
                       ".index")),
-      now_ns_(std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()) {}
+      now_ns_(NowForStamps()) {}
 
 std::optional<KeyedFile> IndexCache::Open() const {
   platform::File file(path_);
@@ -31,10 +30,7 @@ std::optional<KeyedFile> IndexCache::Open() const {
 }
 
 std::optional<platform::Stamp> IndexCache::ReliableStamp(const platform::FileStatus& status) const {
-  // A file system's clock ticks every 10 ms at most, unless it counts whole seconds.
-  const bool coarse = status.stamp.changed_ns % kSecond == 0;
-  const int64_t two_ticks = coarse ? 4 * kSecond : kSecond / 50;
-  return IsSettled(status.stamp, now_ns_ - two_ticks) ? std::optional(status.stamp) : std::nullopt;
+  return IsReliable(status.stamp, now_ns_) ? std::optional(status.stamp) : std::nullopt;
 }
 
 void IndexCache::Save(std::span<const KeyedFile::Pair> records) const {

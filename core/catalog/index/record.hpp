@@ -1,6 +1,7 @@
 // What the index holds. Under "NAME.toml": a Record. Under "/" and an interface's id: its providers' names.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,6 +27,17 @@ inline constexpr int64_t kSecond = 1'000'000'000;
 inline bool IsSettled(const platform::Stamp& stamp, int64_t settled_ns) {
   // Images with reproducible content give every file the same time in 1970, and predictable inodes.
   return stamp.changed_ns < settled_ns && stamp.changed_ns > 365 * 86400 * kSecond;
+}
+
+inline int64_t NowForStamps() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+// The same, for a stamp that was taken after `now_ns`.
+inline bool IsReliable(const platform::Stamp& stamp, int64_t now_ns) {
+  // A file system's clock ticks every 10 ms at most, unless it counts whole seconds.
+  const bool coarse = stamp.changed_ns % kSecond == 0;
+  return IsSettled(stamp, now_ns - (coarse ? 4 * kSecond : kSecond / 50));
 }
 
 // One file's entry, taken apart only as far as a question needs.

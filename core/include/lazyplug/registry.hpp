@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <lazyplug/device.hpp>
 #include <lazyplug/function.hpp>
 #include <lazyplug/interface.hpp>
 #include <lazyplug/manifest.hpp>
@@ -69,6 +70,14 @@ constexpr auto&& get(P&& problem) noexcept {
   return std::forward<P>(problem).*std::get<Index>(kMembers);
 }
 
+// What a Rescan found. The names are sorted.
+struct Changes {
+  std::vector<std::string> added{};
+  std::vector<std::string> removed{};
+  std::vector<std::string> changed{};  // the manifest, or a library that the registry has tried to load
+  std::vector<Problem> problems{};     // changes that were not taken; each rescan tries them again
+};
+
 // "library_missing", as Python and plugcheck's JSON spell it.
 const char* ErrorCodeName(ErrorCode code) noexcept;
 
@@ -86,11 +95,17 @@ class Registry {
   std::vector<std::string> Names() const;
   // Valid as long as the registry. Fails with kNotFound, kDisabled, kBadManifest or kNeedsNewerLazyplug.
   Result<const Manifest*> FindManifest(std::string_view plugin) const;
-  // Fails with kNotFound.
+  // Fails with kNotFound. Here, and in Loaded, Preload and Retry, a device's library is "plugin:cuda".
   Result<PluginStatus> Status(std::string_view plugin) const;
   // In load order.
   std::vector<std::string> Loaded() const;
   std::vector<Problem> Problems() const;
+
+  // Reads the directories again. A running plugin stays as it is, until Reload; a broken manifest, or one
+  // that would make a cycle, is not taken. Fails with kClosed, kOutOfResources or kUnreachableDuringInit.
+  Result<Changes> Rescan() const;
+  // The same with these directories, from now on.
+  Result<Changes> Rescan(const std::vector<std::filesystem::path>& paths) const;
 
   // Finds "plugin.function" and checks the C++ signature against the manifest's. Trailing parameters with
   // defaults may be left out; keyword-only ones are passed in order.
@@ -155,6 +170,10 @@ class Registry {
   Result<void> Preload(const std::vector<std::string>& plugins) const;
   // Forgets the failures of this plugin and of what it requires, and loads it. Manifests are not read again.
   Result<void> Retry(std::string_view plugin) const;
+  // Reads the plugin's manifest again, and starts its code beside the old. Functions move to it. Handles,
+  // tables and objects keep the old plugin, which stops after the last. After a failure the old one goes on
+  // serving. Fails also with kSignatureMismatch, or kVersionConflict if a dependant does not accept it.
+  Result<void> Reload(std::string_view plugin) const;
 
   // Later calls fail with kClosed. Waits for running calls and loads, then stops the plugins, dependents
   // first. Called from inside a call or while an Interface or an object is held, it leaves the stopping to

@@ -66,6 +66,8 @@ constexpr CpuFlag kCpuFlags[] = {
     {"avx512_vpopcntdq", LAZYPLUG_X86(kLeaf7, kEcx, 14, kZmm)},
     {"avx512_bf16", LAZYPLUG_X86(kLeaf7_1, kEax, 5, kZmm)},
     {"avx512_fp16", LAZYPLUG_X86(kLeaf7, kEdx, 23, kZmm)},
+    {"amx_tile", LAZYPLUG_X86(kLeaf7, kEdx, 24, kTiles)},
+    {"amx_int8", LAZYPLUG_X86(kLeaf7, kEdx, 25, kTiles)},
     {"asimd", LAZYPLUG_ARM(HWCAP, ASIMD)},
     {"aes", LAZYPLUG_ARM(HWCAP, AES)},
     {"sha2", LAZYPLUG_ARM(HWCAP, SHA2)},

@@ -16,7 +16,8 @@ enum class Leaf : uint8_t {
   kLeaf7_1 = 6
 };  // as glibc numbers them
 enum class Register : uint8_t { kEax, kEbx, kEcx, kEdx };
-enum class State : uint8_t { kAny = 0, kYmm = 0x06, kZmm = 0xE6 };  // what the system must save, as in XCR0
+// What the system must save, as in XCR0.
+enum class State : uint32_t { kAny = 0, kYmm = 0x06, kZmm = 0xE6, kTiles = 0x60000 };
 
 struct Feature {
   Leaf leaf;

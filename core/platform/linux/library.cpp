@@ -139,10 +139,11 @@ std::string Demangle(const std::string& symbol) {
 
 std::string ReadCxxAbi(const std::string& path) { return ReadNote(File(path), "lazyplug"); }
 
-std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& path) {
+std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& path, Stamp* opened) {
   std::optional<std::string> name;
   {
     const File file(path);
+    if (opened != nullptr) *opened = file.status().stamp;
     if (std::optional<base::Fault> fault = CheckElf(file))
       return base::Fault{fault->code, "its library " + fault->cause, fault->remedy};
     if (std::optional<base::Fault> fault = CheckExpansions(path)) return *std::move(fault);

@@ -6,6 +6,7 @@ __version__ = "0.1.0"  # as in CMakeLists.txt
 _HOMES = {
     "CallRecord": "_reports",
     "CallReport": "_reports",
+    "Changes": "_reports",
     "Function": "_native",
     "Handle": "_native",
     "LoadRecord": "_reports",

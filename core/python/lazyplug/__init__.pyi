@@ -14,6 +14,7 @@ from ._prefix import plugin_dir as plugin_dir
 from ._registry import Registry as Registry
 from ._reports import CallRecord as CallRecord
 from ._reports import CallReport as CallReport
+from ._reports import Changes as Changes
 from ._reports import LoadRecord as LoadRecord
 from ._reports import LoadReport as LoadReport
 from ._reports import Manifest as Manifest

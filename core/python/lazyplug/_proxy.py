@@ -36,25 +36,32 @@ class Home:
     """What a plugin's module and its functions share."""
 
     def __init__(self, owner: "Owner", native: "_native.Registry", plugin: str, module_name: str) -> None:
-        version, description, file, docs, _, _ = native.manifest(plugin)
         self.owner = owner
         self.plugin = plugin
-        self.module = ModuleType(module_name, description or None)
-        self.functions = {name: native.function(f"{plugin}.{name}", self) for name in docs}
-        for name, function in self.functions.items():
-            vars(function).update(
-                __name__=name, __qualname__=name, __module__=module_name, __doc__=docs[name] or None
-            )
+        self.module = ModuleType(module_name)
+        self.functions: dict[str, _native.Function] = {}
+        self.fill(native, keep_functions=False)
         vars(self.module).update(
-            self.functions,
-            __all__=list(docs),
-            __file__=file,
-            __spec__=ModuleSpec(module_name, None, origin=file),
-            __version__=version,
+            __spec__=ModuleSpec(module_name, None, origin=self.module.__file__),
             __getattr__=self.missing,
             __dir__=self.names,
             __reduce_ex__=self.reduce_module,
         )
+
+    def fill(self, native: "_native.Registry", keep_functions: bool) -> None:
+        """Makes the module say what the manifest does. A function can be kept if its signature is the same."""
+        version, description, file, docs, _, _ = native.manifest(self.plugin)
+        namespace = vars(self.module)
+        for name in self.functions.keys() - docs.keys():
+            del self.functions[name]
+            namespace.pop(name, None)
+        for name, doc in docs.items():
+            if not keep_functions or name not in self.functions:
+                self.functions[name] = namespace[name] = native.function(f"{self.plugin}.{name}", self)
+            vars(self.functions[name]).update(
+                __name__=name, __qualname__=name, __module__=self.module.__name__, __doc__=doc or None
+            )
+        namespace.update(__doc__=description or None, __all__=list(docs), __file__=file, __version__=version)
 
     def missing(self, name: str) -> object:
         raise missing_attribute(self.module.__name__, name, self.functions)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from . import _native
-    from ._reports import CallReport, LoadReport, Manifest, PluginStatus, Problem
+    from ._reports import CallReport, Changes, LoadReport, Manifest, PluginStatus, Problem
 
 
 class Registry:
@@ -130,6 +130,29 @@ class Registry:
     def retry(self, name: str) -> None:
         """Forgets the failures of this plugin and of what it requires, and loads it."""
         self._open().retry(check_name(name))
+
+    def rescan(self) -> "Changes":
+        """Reads the directories again. Loads nothing, and leaves running plugins as they are."""
+        from ._reports import Changes, Problem
+
+        paths = [os.fsencode(path) for path in _options.directories(self._options)]
+        added, removed, changed, problems = self._open().rescan(paths)
+        for name in {*added, *changed}.difference(self.loaded()):
+            self._refresh(name, keep_functions=False)
+        return Changes(added, removed, changed, [Problem(*row) for row in problems])
+
+    def reload(self, name: str) -> None:
+        """Starts the plugin's new code beside the old, and moves its functions to it.
+
+        Handles keep the old code until they are released. After an error, the old code goes on serving.
+        """
+        running = name in self.loaded()
+        self._open().reload(check_name(name))
+        self._refresh(name, keep_functions=running)
+
+    def _refresh(self, plugin: str, keep_functions: bool) -> None:
+        if plugin in self._homes and self._open().has_manifest(plugin):
+            self._homes[plugin].fill(self._open(), keep_functions)
 
     def close(self) -> None:
         """Waits for running calls, then stops the plugins. Later calls raise PluginError."""

@@ -52,6 +52,19 @@ class Problem:
 
 
 @dataclasses.dataclass(frozen=True)
+class Changes:
+    """What a rescan found, as sorted names. `problems` are the changes that it did not take."""
+
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+    problems: list[Problem]
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.changed)
+
+
+@dataclasses.dataclass(frozen=True)
 class LoadRecord:
     """One attempt to load a plugin. `chain` holds the plugins that led to it, the direct cause last."""
 

@@ -4,6 +4,7 @@
 
 #include "arguments.hpp"
 #include "callback_object.hpp"
+#include "device_call.hpp"
 #include "log_queue.hpp"
 #include "results.hpp"
 
@@ -85,10 +86,19 @@ Object Callee::Call(PyObject* const* args, size_t positional, PyObject* keywords
   for (size_t i = 0; i < count; ++i) {
     reader.Read(args[i], parameters_[i].type, {name_, parameters_[i].name}, values[i]);
   }
-  const Result<Value> result = RunPluginCode([&] { return function_({values, count}); });
-  if (!result) RaiseFromCall(result.error());
-  if (reader.written()) MarkWritten(reader.written());
-  return ObjectMaker{&function_, reader.first_tensor(), nullptr, name_}.Make(result->raw(), result_);
+  auto run = [&](const DeviceCall* on_device) {
+    const Result<Value> result = RunPluginCode([&] { return function_({values, count}); });
+    if (!result && on_device != nullptr) on_device->RaiseIfAllocationFailed();
+    if (!result) RaiseFromCall(result.error());
+    if (reader.written()) MarkWritten(reader.written());
+    return ObjectMaker{&function_, reader.first_tensor(), nullptr, name_, on_device}.Make(result->raw(),
+                                                                                          result_);
+  };
+  if (!scratch.device_caller) [[likely]] {
+    return run(nullptr);
+  }
+  DeviceCall on_device(scratch);
+  return run(&on_device);
 }
 
 Object Callee::Describe() const {

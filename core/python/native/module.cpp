@@ -1,3 +1,4 @@
+#include <lazyplug/detail/openmp.hpp>
 #include <lazyplug/registry.hpp>
 
 #include "binding.hpp"
@@ -19,6 +20,11 @@ void AtExit() {
   PrepareForExit();
 }
 
+Object BorrowThreads(Ref, Ref count) {
+  detail::BorrowOpenMpThreads(static_cast<unsigned>(IntegerOf(count)));
+  return None();
+}
+
 Object MakeModule() {
   // In one phase, so that importing it again does not set up its process-wide state again.
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "lazyplug._native", nullptr, -1};
@@ -32,6 +38,8 @@ Object MakeModule() {
   BindCallback(module);
   BindTensor(module);
   BindRegistry(module);
+  static PyMethodDef functions[] = {Method<&BorrowThreads>("borrow_threads"), {}};
+  Checked(PyModule_AddFunctions(module.ptr(), functions));
   WithGil::Start();
   Import("atexit").call("register", NewHook<&AtExit>());
   return module;

@@ -86,9 +86,9 @@ Object DescribeStatus(Ref self, Ref plugin) {
   return Tuple(StateName(status.state), status.error ? ExceptionOf(*status.error) : None());
 }
 
-Object DescribeProblems(Ref self) {
+Object FromProblems(const std::vector<Problem>& problems) {
   List list;
-  for (const Problem& problem : RegistryOf(self).Problems()) {
+  for (const Problem& problem : problems) {
     list.append(Tuple(problem.severity == Severity::kError ? "error" : "warning", ErrorCodeName(problem.code),
                       FromPath(problem.plugin), FromPath(problem.file), problem.position.line,
                       problem.position.column, FromText(problem.message), FromText(problem.cause),
@@ -96,6 +96,8 @@ Object DescribeProblems(Ref self) {
   }
   return list;
 }
+
+Object DescribeProblems(Ref self) { return FromProblems(RegistryOf(self).Problems()); }
 
 Object DescribeLoads(Ref self) {
   const std::vector<LoadRecord> loads = RegistryOf(self).Loads();
@@ -147,6 +149,22 @@ Object Retry(Ref self, Ref plugin) {
   return None();
 }
 
+Object Rescan(Ref self, Ref directories) {
+  const Registry& registry = RegistryOf(self);
+  std::vector<std::filesystem::path> paths;
+  ForEach(directories, [&](Ref path) { paths.emplace_back(BytesOf(path)); });
+  const Changes changes = Take(RunPluginCode([&] { return registry.Rescan(paths); }));
+  return Tuple(FromNames(changes.added), FromNames(changes.removed), FromNames(changes.changed),
+               FromProblems(changes.problems));
+}
+
+Object Reload(Ref self, Ref plugin) {
+  const Registry& registry = RegistryOf(self);
+  const std::string_view name = TextOf(plugin);
+  Take(RunPluginCode([&] { return registry.Reload(name); }));
+  return None();
+}
+
 Object Close(Ref self) {
   const Registry& registry = RegistryOf(self);
   RunPluginCode([&] { return registry.Close(), true; });
@@ -182,6 +200,8 @@ void BindRegistry(Ref module) {
                                   Method<&FunctionOf>("function"),
                                   Method<&Preload>("preload"),
                                   Method<&Retry>("retry"),
+                                  Method<&Rescan>("rescan"),
+                                  Method<&Reload>("reload"),
                                   Method<&Close>("close"),
                                   Method<&BeginProfile>("begin_profile"),
                                   Method<&EndProfile>("end_profile"),

@@ -4,6 +4,7 @@
 
 #include "binding.hpp"
 #include "callback_object.hpp"
+#include "device_call.hpp"
 #include "handle_object.hpp"
 #include "tensor_argument.hpp"
 
@@ -63,8 +64,11 @@ Object ObjectMaker::MakeOther(const lazyplug_value& value, const Type& type) con
 Object ObjectMaker::MakeTensor(const lazyplug_value& value, const Type& type) const {
   if (copies == nullptr) {
     // The runtime lets only an argument through with no owner.
-    if (value.owner != nullptr) return FromTensor(value, like);
-    return Ref(reinterpret_cast<const TensorArgument*>(value.as.tensor)->source);
+    if (value.owner == nullptr) return Ref(reinterpret_cast<const TensorArgument*>(value.as.tensor)->source);
+    if (value.as.tensor->device_type == LAZYPLUG_DEVICE_CPU) return FromTensor(value, like);
+    if (on_device == nullptr)
+      Raise(PyExc_TypeError, "a tensor on a device needs a __dlpack_device__ that says so");
+    return on_device->ResultOf(*value.as.tensor, giver);
   }
   // Python may keep what it is given, and nothing could take borrowed memory away from it again.
   OwnedTensor tensor(value);

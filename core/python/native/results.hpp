@@ -12,6 +12,8 @@
 
 namespace lazyplug::python {
 
+class DeviceCall;
+
 // For each `mut` tensor that a callback got as a copy: that, and the original.
 using WrittenCopies = std::vector<std::pair<OwnedTensor, OwnedTensor>>;
 
@@ -32,6 +34,7 @@ struct ObjectMaker {
   Ref like;                             // new tensors follow its library; may be invalid
   WrittenCopies* copies = nullptr;      // set for a callback's arguments, which may be borrowed
   std::string_view giver = "a plugin";  // for errors
+  const DeviceCall* on_device = nullptr;
 };
 
 }  // namespace lazyplug::python

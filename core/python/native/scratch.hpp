@@ -62,6 +62,10 @@ class Scratch {
     return buffer;
   }
 
+  // Set once a tensor on a device has been met; see device_call.hpp.
+  Ref device_caller;
+  bool device_caller_is_torch = false;
+
  private:
   static constexpr size_t kAlignment = 8;
   static constexpr size_t kInlineBytes = 2048;

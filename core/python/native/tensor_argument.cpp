@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "binding.hpp"
+#include "device_call.hpp"
 #include "tensor_object.hpp"
 
 namespace lazyplug::python {
@@ -111,6 +112,11 @@ lazyplug_tensor FromForeignNumpyDType(Ref array, bool writable, const Place& pla
   Raise(PyExc_ValueError, place.ToString() + " has no memory behind it; pass a plain dense tensor");
 }
 
+bool IsHostMemory(int64_t device_type) {
+  return device_type == LAZYPLUG_DEVICE_CPU || device_type == dlpack::kCudaHost ||
+         device_type == dlpack::kRocmHost;
+}
+
 // Copies the layout, which another thread could change under the plugin once the GIL is released.
 lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, Scratch& scratch) {
   if (source.ndim < 0) Raise(PyExc_ValueError, place.ToString() + " has a negative number of dimensions");
@@ -124,8 +130,7 @@ lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, S
     shape[axis] = source.shape[axis];
     strides[axis] = source.strides != nullptr ? source.strides[axis] : static_cast<int64_t>(count);
   }
-  if (source.device_type == dlpack::kCudaHost || source.device_type == dlpack::kRocmHost)
-    tensor.device_type = LAZYPLUG_DEVICE_CPU;
+  if (IsHostMemory(source.device_type)) tensor.device_type = LAZYPLUG_DEVICE_CPU;
   tensor.shape = shape;
   tensor.strides = strides;
   if (source.data == nullptr && count != 0 && tensor.device_type == LAZYPLUG_DEVICE_CPU) {
@@ -135,10 +140,18 @@ lazyplug_tensor FromDlTensor(const dlpack::Tensor& source, const Place& place, S
 }
 
 [[noreturn]] void RefuseExport(const Place& place) {
-  RaiseFromPending(PyExc_ValueError, place.ToString() + " cannot be shared as a dense tensor on the CPU");
+  RaiseFromPending(PyExc_ValueError, place.ToString() + " cannot be shared as a dense tensor");
 }
 
-Object CallDlpack(Ref method, const Place& place) {
+Object CallDlpack(Ref object, Ref method, const Place& place, Scratch& scratch) {
+  try {
+    const Object where = object.attr_if_any("__dlpack_device__");
+    if (where && !IsHostMemory(IntegerOf(ItemOf(TupleOf(where()), 0))))
+      return CallerFor(object, scratch).call("export", object);
+  } catch (const PythonError& refusal) {
+    refusal.restore();
+    RefuseExport(place);
+  }
   PyObject* capsule = PyObject_Call(method.ptr(), Tuple().ptr(),
                                     Dict().set(kept->max_version, Tuple(dlpack::kMajorVersion, 0)).ptr());
   if (capsule == nullptr && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {  // older than DLPack 1.0
@@ -156,8 +169,8 @@ const Managed* OpenCapsule(Ref capsule) {
 }
 
 // The capsule is left unconsumed, so it frees the tensor itself after the call.
-lazyplug_tensor FromDlpack(Ref method, bool writable, const Place& place, Scratch& scratch) {
-  const Ref capsule = scratch.Keep(CallDlpack(method, place));
+lazyplug_tensor FromDlpack(Ref object, Ref method, bool writable, const Place& place, Scratch& scratch) {
+  const Ref capsule = scratch.Keep(CallDlpack(object, method, place, scratch));
   if (const auto* legacy = OpenCapsule<dlpack::Legacy>(capsule)) {
     // It has no flag to say that it may be written, and JAX's may not.
     lazyplug_tensor tensor = FromDlTensor(legacy->tensor, place, scratch);
@@ -201,12 +214,15 @@ lazyplug_tensor FromTorch(Ref object, const dlpack::ExchangeApi* api, bool writa
     Raise(PyExc_ValueError, place.ToString() + " has its negative bit set; pass x.resolve_neg()");
   }
   lazyplug_tensor tensor;
-  if (api != nullptr && api->view_of_object != nullptr) {
+  // A view does not make another library's stream wait for PyTorch's.
+  if (api != nullptr && api->view_of_object != nullptr &&
+      (!scratch.device_caller || scratch.device_caller_is_torch)) {
     dlpack::Tensor view;
     if (api->view_of_object(object.ptr(), &view) != 0) RefuseExport(place);
     tensor = FromDlTensor(view, place, scratch);
+    if (tensor.device_type != LAZYPLUG_DEVICE_CPU) CallerFor(object, scratch);
   } else {
-    tensor = FromDlpack(object.attr(kept->dlpack), writable, place, scratch);
+    tensor = FromDlpack(object, object.attr(kept->dlpack), writable, place, scratch);
     tensor.flags = 0;  // PyTorch has no read-only tensors, however old its capsule
   }
   if (IsOffsetFromNull(object, tensor)) RefuseNoMemory(place);
@@ -240,7 +256,7 @@ std::optional<lazyplug_tensor> FromAnyTensor(Ref object, const TypeFacts& facts,
   }
   const Object method = object.attr_if_any(kept->dlpack);
   if (!method || method.is_none()) return std::nullopt;
-  return FromDlpack(method, writable, place, scratch);
+  return FromDlpack(object, method, writable, place, scratch);
 }
 
 // False for whatever else is wrong with a tensor, which the runtime reports.

@@ -33,12 +33,41 @@ Binder::Declared::Declared(const Manifest& manifest) : records(manifest) {
   for (const Manifest::Function& each : manifest.functions) functions.emplace(each.name, &each);
 }
 
-Result<const Target*> Binder::TargetOf(const Plugin& plugin, std::string_view name) {
+Result<const Implementation*> Binder::FindServing(const Plugin& plugin, std::string_view name) {
   const Lock lock(mutex_);
-  if (const auto known = targets_.find(name); known != targets_.end()) return &known->second;
+  const Plugin* serving = serving_.try_emplace(plugin.name(), &plugin).first->second;
+  return Find(serving != nullptr ? *serving : plugin, name);
+}
+
+Result<const Implementation*> Binder::ImplementationIn(const Plugin& plugin, const Target& target) {
+  const Lock lock(mutex_);
+  Result<const Implementation*> found = Find(plugin, target.name);
+  if (!found) return found;
+  if ((*found)->target != &target) {
+    return Describe(
+        CallHeadline(target.name),
+        {ErrorCode::kSignatureMismatch,
+         base::Cat("its signature has changed since it was looked up, to ", (*found)->declared->signature),
+         "look it up again"},
+        {.entry = plugin.entry(), .position = (*found)->declared->position});
+  }
+  if (*target.serving == &plugin) target.last = *found;
+  return found;
+}
+
+void Binder::Move(const std::string& name, const Plugin* plugin) {
+  const Lock lock(mutex_);
+  ClearDirectCalls();  // first, so that no thread meets the old code after the new
+  serving_[name] = plugin;
+}
+
+Result<const Implementation*> Binder::Find(const Plugin& plugin, std::string_view name) {
   const std::string_view function = name.substr(plugin.name().size() + 1);
   const std::vector<Manifest::Function>& functions = plugin.entry().manifest.functions;
-  auto& [by_name, records] = declared_.try_emplace(&plugin, plugin.entry().manifest).first->second;
+  auto& [by_name, records, implementations] =
+      declared_.try_emplace(&plugin, plugin.entry().manifest).first->second;
+  if (const auto known = implementations.find(function); known != implementations.end())
+    return &known->second;
   if (!by_name.contains(function)) {
     std::vector<std::string_view> names;
     names.reserve(functions.size());
@@ -60,20 +89,28 @@ Result<const Target*> Binder::TargetOf(const Plugin& plugin, std::string_view na
                      "upgrade lazyplug, or correct the signature: " + error.help},
                     {.entry = plugin.entry(), .position = declared->position});
   }
-  std::vector<Value> defaults;
-  defaults.reserve(signature->parameters.size());
-  for (const Parameter& parameter : signature->parameters) {
-    defaults.push_back(parameter.default_value ? ValueOf(*parameter.default_value, parameter.type) : Value());
+  Implementation& implementation = implementations[declared->name];
+  implementation.plugin = &plugin;
+  implementation.declared = declared;
+  implementation.target = &TargetOf(implementation, name, *std::move(signature));
+  return &implementation;
+}
+
+const Target& Binder::TargetOf(const Implementation& first, std::string_view name, Signature signature) {
+  std::list<Target>& known = targets_[std::string(name)];
+  for (const Target& target : known) {
+    if (manifest::Identical(target.signature, signature)) return target;
   }
-  std::string full_name(name);
-  Target& target = targets_[full_name];
-  target.name = std::move(full_name);
-  target.declared = declared;
-  target.plugin = &plugin;
+  Target& target = known.emplace_back();
+  target.name = name;
+  target.serving = &serving_.at(first.plugin->name());
   target.binder = this;
-  target.signature = *std::move(signature);
-  target.defaults = std::move(defaults);
-  return &target;
+  target.signature = std::move(signature);
+  target.last = &first;
+  for (const Parameter& parameter : target.signature.parameters)
+    target.defaults.push_back(parameter.default_value ? ValueOf(*parameter.default_value, parameter.type)
+                                                      : Value());
+  return target;
 }
 
 const lazyplug_import& Binder::ImportOf(const Target& target, const Plugin* caller, size_t count, bool plain,
@@ -81,7 +118,6 @@ const lazyplug_import& Binder::ImportOf(const Target& target, const Plugin* call
   const Lock lock(mutex_);
   lazyplug_import& import = imports_[{&target, caller, count, plain, takes_packed}];
   if (import.target != nullptr) return import;
-  import.context = target.plugin;
   import.gate = &loader_.around().gate;
   import.plain_results = target.signature.result.kinds & kNumberKinds;
   import.target = &target;
@@ -117,21 +153,21 @@ Result<const lazyplug_import*> Binder::Bind(const Plugin* caller, std::string_vi
   }
   const Result<const catalog::Entry*> entry = loader_.FindReadable(name.substr(0, dot), request);
   if (!entry) return entry.error();
-  const Result<const Target*> found = TargetOf(loader_.PluginOf(**entry), name);
+  const Result<const Implementation*> found = FindServing(loader_.PluginOf(**entry), name);
   if (!found) return found.error();
-  const Target& target = **found;
+  const Target& target = *(*found)->target;
+  const Manifest::Function& declared = *(*found)->declared;
   if (!expected)
     return &ImportOf(target, caller, target.signature.parameters.size(), caller == nullptr, takes_packed);
 
   if (std::optional<Error> error = loader_.CheckUsable(**entry, request)) return *std::move(error);
   manifest::SignatureError malformed;
-  const std::optional<Signature> wanted = ParseExpected(*target.plugin, *expected, malformed);
+  const std::optional<Signature> wanted = ParseExpected(*(*found)->plugin, *expected, malformed);
   const std::string why = wanted ? manifest::CheckCallable(target.signature, *wanted) : malformed.message;
   if (!why.empty()) {
-    return Describe(
-        base::Cat(CallHeadline(name), " as ", *expected),
-        {ErrorCode::kSignatureMismatch, why, base::Cat("call it as ", target.declared->signature)},
-        {.entry = **entry, .position = target.declared->position});
+    return Describe(base::Cat(CallHeadline(name), " as ", *expected),
+                    {ErrorCode::kSignatureMismatch, why, base::Cat("call it as ", declared.signature)},
+                    {.entry = **entry, .position = declared.position});
   }
   return &ImportOf(target, caller, wanted->parameters.size(),
                    caller == nullptr && IsPlain(target.signature, *wanted), takes_packed);
@@ -145,15 +181,22 @@ Result<std::shared_ptr<const lazyplug_import>> Binder::BindForHost(std::string_v
   return std::shared_ptr<const lazyplug_import>(registry.lock(), *import);
 }
 
-void Binder::AllowDirectCalls(const lazyplug_import& import, backends::Code code) {
+void Binder::AllowDirectCalls(const lazyplug_import& import, const Implementation& implementation) {
   const Lock lock(mutex_);
-  if (import.gate->closed() || measure_ != Measure::kNothing || import.direct != nullptr) return;
+  if (import.gate->closed() || measure_ != Measure::kNothing || import.direct != nullptr ||
+      *import.target->serving != implementation.plugin)
+    return;
+  if (implementation.code == nullptr) implementation.code = implementation.callee.Peek()->code;
   direct_calls_.push_back(&import);
-  import.direct = code;
+  import.direct = &implementation;
 }
 
 void Binder::EndDirectCalls() {
   const Lock lock(mutex_);
+  ClearDirectCalls();
+}
+
+void Binder::ClearDirectCalls() {
   for (const lazyplug_import* import : direct_calls_) import->direct = nullptr;
   direct_calls_.clear();
 }
@@ -167,11 +210,14 @@ Measure Binder::SetMeasure(Measure measure) {
 std::vector<CallRecord> Binder::Calls() const {
   const Lock lock(mutex_);
   std::vector<CallRecord> records;
-  for (const auto& [name, target] : targets_) {
-    const CallCounters& counted = target.counters;
-    if (counted.calls == 0) continue;
-    records.push_back({name, counted.calls, std::chrono::nanoseconds(counted.self_ns),
-                       std::chrono::nanoseconds(counted.total_ns)});
+  for (const auto& [name, signatures] : targets_) {
+    CallRecord record{name};
+    for (const Target& target : signatures) {
+      record.calls += target.counters.calls;
+      record.self += std::chrono::nanoseconds(target.counters.self_ns);
+      record.total += std::chrono::nanoseconds(target.counters.total_ns);
+    }
+    if (record.calls > 0) records.push_back(std::move(record));
   }
   return records;
 }

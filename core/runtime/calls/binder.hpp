@@ -3,6 +3,7 @@
 
 #include <lazyplug/result.hpp>
 #include <lazyplug/stats.hpp>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -30,8 +31,13 @@ class Binder {
   // The same import, for a caller who takes packed lists.
   const lazyplug_import& TakingPacked(const lazyplug_import& import);
 
-  // Sets the import's `direct`, unless the registry is closed or measuring.
-  void AllowDirectCalls(const lazyplug_import& import, backends::Code code);
+  // The target in that plugin. Fails if it lacks the function, or has it with another signature.
+  Result<const Implementation*> ImplementationIn(const Plugin& plugin, const Target& target);
+  // From now on the name's functions, bound or not, are those of `plugin`. Null means that it is gone.
+  void Move(const std::string& name, const Plugin* plugin);
+
+  // Sets the import's `direct`, unless the registry is closed or measuring, or that generation is replaced.
+  void AllowDirectCalls(const lazyplug_import& import, const Implementation& implementation);
   // Sends every call through the general path again.
   void EndDirectCalls();
 
@@ -49,9 +55,16 @@ class Binder {
 
     std::map<std::string_view, const Manifest::Function*> functions;
     manifest::Records records;
+    std::map<std::string_view, Implementation> implementations;
   };
 
-  Result<const Target*> TargetOf(const Plugin& plugin, std::string_view name);
+  // In `plugin`, or in the generation that has replaced it.
+  Result<const Implementation*> FindServing(const Plugin& plugin, std::string_view name);
+  Result<const Implementation*> Find(const Plugin& plugin, std::string_view name)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  const Target& TargetOf(const Implementation& first, std::string_view name, Signature signature)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ClearDirectCalls() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   const lazyplug_import& ImportOf(const Target& target, const Plugin* caller, size_t count, bool plain,
                                   bool takes_packed);
   // What a caller expects may name the plugin's records.
@@ -61,7 +74,8 @@ class Binder {
   Loader& loader_;
   std::atomic<Measure> measure_;
   mutable platform::Mutex mutex_;
-  std::map<std::string, Target, std::less<>> targets_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Serving> serving_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, std::list<Target>, std::less<>> targets_ ABSL_GUARDED_BY(mutex_);
   std::map<const Plugin*, Declared> declared_ ABSL_GUARDED_BY(mutex_);
   // Equal requests share one, so binding again and again takes no more memory.
   std::map<std::tuple<const Target*, const Plugin*, size_t, bool, bool>, lazyplug_import> imports_

@@ -5,7 +5,9 @@
 #include "backends/failure.hpp"
 #include "base/text.hpp"
 #include "runtime/calls/binder.hpp"
+#include "runtime/calls/devices.hpp"
 #include "runtime/calls/marshal.hpp"
+#include "runtime/calls/route.hpp"
 #include "runtime/lifecycle/init_scope.hpp"
 #include "runtime/reports/errors.hpp"
 
@@ -14,9 +16,9 @@ namespace {
 
 using backends::Fail;
 
-[[gnu::cold]] lazyplug_status FailIn(const Target& target, Error&& error, lazyplug_value* result) {
-  PassThrough(target.plugin->entry(), error);
-  error.message = base::Cat(target.name, ": ", error.message);
+[[gnu::cold]] lazyplug_status FailIn(const Implementation& in, Error error, lazyplug_value* result) {
+  PassThrough(in.plugin->entry(), error);
+  error.message = base::Cat(in.target->name, ": ", error.message);
   return Fail(std::move(error), result);
 }
 
@@ -37,87 +39,118 @@ lazyplug_status RunCode(Code code, First first, const lazyplug_value* args, lazy
 }
 
 // Two plugins may give their handles' types one name, and neither can tell who made a handle.
-[[gnu::cold]] std::string NoteForeignHandles(const Target& target, std::span<const lazyplug_value> values) {
-  for (const lazyplug_value& value : values) {
-    if (value.kind >= LAZYPLUG_LIST && value.kind <= LAZYPLUG_DICT) {
-      if (std::string note = NoteForeignHandles(target, {value.as.items, value.size}); !note.empty())
-        return note;
-    } else if (value.kind == LAZYPLUG_HANDLE) {
-      const std::string* maker = Handles::MakerOf(value, target.plugin->around().gate);
-      if (maker == nullptr || *maker == target.plugin->name()) continue;
-      return base::Cat("\n  note: plugin '", *maker, "' made the '", value.as.handle->type->name,
-                       "' that plugin '", target.plugin->name(), "' was given");
-    }
-  }
-  return {};
+[[gnu::cold]] std::string NoteForeignHandles(const Plugin& callee, std::span<const lazyplug_value> values) {
+  std::string note;
+  ForEachOfKind(LAZYPLUG_HANDLE, values, [&](const lazyplug_value& value) {
+    const Plugin* maker = Handles::MakerOf(value, callee.around().gate);
+    if (!note.empty() || maker == nullptr || maker == &callee) return;
+    note = base::Cat("\n  note: plugin '", maker->entry().label(), "' made the '",
+                     value.as.handle->type->name, "' that plugin '", callee.entry().label(), "' was given");
+  });
+  return note;
 }
 
 // Until the callee is loaded, it counts as taking no packed lists.
-Crossing CrossingOf(const lazyplug_import& import) {
+Crossing CrossingOf(const lazyplug_import& import, const Plugin& callee) {
   const Target& target = *import.target;
-  const Plugin& calling = import.caller != nullptr ? *import.caller : *target.plugin;
+  const Plugin& calling = import.caller != nullptr ? *import.caller : callee;
   return {target.signature,
           *import.gate,
           target.binder->registry,
           {&calling.handles(), import.caller == nullptr, import.takes_packed},
-          {&target.plugin->handles(), false, false}};
+          {&callee.handles(), false, false}};
 }
 
-lazyplug_status Conclude(Marshal& marshal, const Target& target, lazyplug_status status,
+lazyplug_status Conclude(Marshal& marshal, const Implementation& in, lazyplug_status status,
                          lazyplug_value* result) {
   if (status != LAZYPLUG_OK) {
     Error error = backends::TakeFailure(status, result);
-    if (error.code == ErrorCode::kWrongType) error.message += NoteForeignHandles(target, marshal.given());
-    return FailIn(target, std::move(error), result);
+    if (error.code == ErrorCode::kWrongType) error.message += NoteForeignHandles(*in.plugin, marshal.given());
+    return FailIn(in, std::move(error), result);
   }
   std::optional<Error> error = marshal.Finish(*result);
-  return error ? FailIn(target, *std::move(error), result) : LAZYPLUG_OK;
+  return error ? FailIn(in, *std::move(error), result) : LAZYPLUG_OK;
 }
 
-[[gnu::cold]] lazyplug_status LoadFor(const lazyplug_import& import, lazyplug_value* result) {
+[[gnu::cold]] lazyplug_status LoadFor(const lazyplug_import& import, const Plugin& plugin,
+                                      lazyplug_value* result) {
   const Target& target = *import.target;
   std::optional<Error> error =
-      target.binder->loader().Load(target.plugin->entry(), {"call to " + target.name, import.caller});
+      target.binder->loader().Load(plugin.entry(), {"call to " + target.name, import.caller});
   return error ? Fail(*std::move(error), result) : LAZYPLUG_OK;
+}
+
+// Null, with the error in `status` and `result`, if the target has none there.
+[[gnu::noinline]] const Implementation* LookIn(const Plugin* plugin, const Target& target,
+                                               lazyplug_status& status, lazyplug_value* result) {
+  if (plugin == nullptr) {
+    status = FailIn(
+        *target.last,
+        Describe({ErrorCode::kNotFound, "its plugin has been removed", "install it again, and rescan"}),
+        result);
+    return nullptr;
+  }
+  const Result<const Implementation*> found = target.binder->ImplementationIn(*plugin, target);
+  if (!found) status = Fail(found.error(), result);
+  return found ? *found : nullptr;
 }
 
 lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const lazyplug_value> args,
                               lazyplug_value* result) {
   const Target& target = *import.target;
-  Crossing crossing = CrossingOf(import);
-  Marshal marshal(crossing, args);
-  if (std::optional<Error> error = marshal.Check()) return FailIn(target, *std::move(error), result);
+  lazyplug_status status = LAZYPLUG_OK;
+  const Plugin* serving = target.serving->load(std::memory_order_acquire);
+  const Implementation* in = target.last.load(std::memory_order_acquire);
+  if (in->plugin != serving) in = LookIn(serving, target, status, result);
+  if (in == nullptr) return status;
 
-  if (this_thread.init != nullptr || target.plugin->phase() != PluginState::kLoaded) {
-    if (const lazyplug_status status = LoadFor(import, result); status != LAZYPLUG_OK) return status;
+  Crossing crossing = CrossingOf(import, *serving);
+  Marshal marshal(crossing, args, serving);
+  if (std::optional<Error> error = marshal.Check()) return FailIn(*in, *std::move(error), result);
+  std::optional<DeviceCall> on_device;
+  if (marshal.scrutiny().met_device || marshal.scrutiny().met_others_handle) {
+    const Result<Route> route = ChooseRoute(target, *serving, args);
+    if (!route) return FailIn(*in, route.error(), result);
+    if (route->plugin != serving) in = LookIn(route->plugin, target, status, result);
+    if (in == nullptr) return status;
+    crossing.callee.handles = &in->plugin->handles();
+    on_device.emplace(route->device);
   }
+
+  const Plugin& plugin = *in->plugin;
+  if (this_thread.init != nullptr || plugin.phase() != PluginState::kLoaded)
+    status = LoadFor(import, plugin, result);
+  if (status != LAZYPLUG_OK) return status;
   const backends::Callee& callee =
-      target.callee.Get([&] { return target.plugin->backend().Function(target.declared->name); });
+      in->callee.Get([&] { return plugin.backend().Function(in->declared->name); });
   crossing.callee.takes_packed = callee.takes_packed;
   if (std::optional<Error> error = marshal.Prepare(target.defaults))
-    return FailIn(target, *std::move(error), result);
+    return FailIn(*in, *std::move(error), result);
 
   std::optional<TimedCall> timed;
   if (const Measure measure = target.binder->measure(); measure != Measure::kNothing) {
     target.counters.calls.fetch_add(1, std::memory_order_relaxed);
     if (measure == Measure::kTimes) timed.emplace(&target.counters);
-  } else if (import.plain && import.direct.load(std::memory_order_relaxed) != callee.code) {
-    target.binder->AllowDirectCalls(import, callee.code);
+  } else if (import.plain && callee.code != nullptr &&
+             import.direct.load(std::memory_order_relaxed) == nullptr && &plugin == serving) {
+    target.binder->AllowDirectCalls(import, *in);
   }
-  const lazyplug_call call{sizeof call, import.context, callee.user, nullptr};
-  const lazyplug_status status = callee.code != nullptr
-                                     ? RunCode(callee.code, import.context, marshal.arguments(), result)
-                                     : RunCode(callee.dispatch, &call, marshal.arguments(), result);
-  return Conclude(marshal, target, status, result);
+  const lazyplug_context* context = &plugin;
+  if (callee.code != nullptr)
+    return Conclude(marshal, *in, RunCode(callee.code, context, marshal.arguments(), result), result);
+  const lazyplug_call call{sizeof call, context, callee.user,
+                           marshal.scrutiny().met_device ? CurrentStream() : nullptr};
+  return Conclude(marshal, *in, RunCode(callee.dispatch, &call, marshal.arguments(), result), result);
 }
 
 // A direct call failed, or returned something that needs a closer look.
-[[gnu::noinline]] lazyplug_status ConcludeDirect(const lazyplug_import& import, const lazyplug_value* args,
-                                                 lazyplug_status status, lazyplug_value* result) noexcept {
+[[gnu::noinline]] lazyplug_status ConcludeDirect(const lazyplug_import& import, const Implementation& in,
+                                                 const lazyplug_value* args, lazyplug_status status,
+                                                 lazyplug_value* result) noexcept {
   try {
-    const Crossing crossing = CrossingOf(import);
+    const Crossing crossing = CrossingOf(import, *in.plugin);
     Marshal marshal(crossing, {args, import.count});
-    status = Conclude(marshal, *import.target, status, result);
+    status = Conclude(marshal, in, status, result);
   } catch (const std::bad_alloc&) {
     status = backends::FailForLackOfMemory(result);
   }
@@ -132,7 +165,8 @@ lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const laz
   try {
     if (import.caller != nullptr) {
       // Close does not wait for these: they are part of a host's call, or of a thread that the caller's
-      // shutdown ends.
+      // shutdown ends. A generation that is replaced does.
+      const Entered in_call;
       std::optional<InitScope> adopted;
       InitScope::Adopt(import.caller, adopted);
       return InvokeEntered(import, args, result);
@@ -159,11 +193,11 @@ lazyplug_status Call(const lazyplug_import& function, const lazyplug_value* args
   if (inside.load(std::memory_order_relaxed) == ThreadState::kIdle) [[likely]] {
     inside.store(reinterpret_cast<uintptr_t>(function.gate), std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (const backends::Code code = function.direct.load(std::memory_order_acquire)) [[likely]] {
-      const lazyplug_status status = runtime::RunCode(code, function.context, args, result);
+    if (const runtime::Implementation* direct = function.direct.load(std::memory_order_acquire)) [[likely]] {
+      const lazyplug_status status = runtime::RunCode(direct->code, direct->plugin, args, result);
       if (status != LAZYPLUG_OK || result->kind >= 32 || ((function.plain_results >> result->kind) & 1U) == 0)
           [[unlikely]] {
-        return runtime::ConcludeDirect(function, args, status, result);
+        return runtime::ConcludeDirect(function, *direct, args, status, result);
       }
       inside.store(ThreadState::kIdle, std::memory_order_release);
       return LAZYPLUG_OK;

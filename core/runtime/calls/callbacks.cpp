@@ -105,7 +105,8 @@ Value GuardCallback(const lazyplug_value& callable, std::shared_ptr<const Signat
     guard.handle = crossing.Hold(earlier->handle.raw(), taker);
   } else {
     const lazyplug_value& inner = earlier != nullptr ? CallableIn(earlier->handle) : callable;
-    const Value handle = guard.home->New(kCallableHandle, new Value(Value::Adopt(lazyplug_retain(inner))));
+    const Value handle =
+        guard.home->New(kCallableHandle, new Value(Value::Adopt(lazyplug_retain(inner))), !maker.is_host);
     guard.handle = crossing.Hold(handle.raw(), taker);
   }
   return guarded;

@@ -10,11 +10,6 @@
 namespace lazyplug::runtime {
 namespace {
 
-std::span<const lazyplug_value> ItemsOf(const lazyplug_value& value) {
-  const bool has_items = value.kind >= LAZYPLUG_LIST && value.kind <= LAZYPLUG_DICT;
-  return has_items ? std::span(value.as.items, value.size) : std::span<const lazyplug_value>();
-}
-
 const Type& KeyType() {
   static const Type& text = *new Type{.kinds = 1U << LAZYPLUG_STR};
   return text;
@@ -125,7 +120,7 @@ std::optional<Error> Marshal::Check() {
       if (parameters[i].default_value) continue;
       return Error{ErrorCode::kWrongType, NameOfArgument(crossing_.signature, i) + " is missing"};
     }
-    if (std::optional<Error> error = CheckValue(given_[i], parameters[i].type, crossing_.gate)) {
+    if (std::optional<Error> error = CheckValue(given_[i], parameters[i].type, scrutiny_)) {
       error->message.insert(0, NameOfArgument(crossing_.signature, i));
       return error;
     }
@@ -155,7 +150,8 @@ std::optional<Error> Marshal::Complete(std::span<const Value> defaults) {
 std::optional<Error> Marshal::Finish(lazyplug_value& result) {
   const Type& type = crossing_.signature.result;
   if (result.kind < LAZYPLUG_STR && type.Allows(result.kind) && result.owner == nullptr) return std::nullopt;
-  std::optional<Error> error = CheckValue(result, type, crossing_.gate);
+  Scrutiny of_result{.gate = crossing_.gate, .devices_allowed = scrutiny_.met_device};
+  std::optional<Error> error = CheckValue(result, type, of_result);
   if (!error && !IsReady(result, type, kResult)) {
     try {
       const Value original = Value::Adopt(std::exchange(result, Adapt(result, type, kResult).Release()));
@@ -249,6 +245,8 @@ Value Marshal::LendTensor(const lazyplug_value& value) {
       static_cast<const char*>(tensor.data) + tensor.byte_offset, DType{tensor.dtype.code, tensor.dtype.bits},
       std::vector(tensor.shape, tensor.shape + tensor.ndim), std::vector<int64_t>(),
       tensor.flags | LAZYPLUG_TENSOR_BORROWED);
+  owner->payload.tensor.device_type = tensor.device_type;
+  owner->payload.tensor.device_id = tensor.device_id;
   Value stand_in = Value::Adopt({LAZYPLUG_TENSOR, 0, {.tensor = &owner->payload.tensor}, 0, owner});
   stand_ins_.emplace_back(stand_in.raw().as.tensor, value);
   return stand_in;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/calls/crossing.hpp"
+#include "runtime/calls/value_check.hpp"
 
 namespace lazyplug::runtime {
 
@@ -20,11 +21,13 @@ Value ValueOf(const Literal& literal, const Type& type);
 
 class Marshal {
  public:
-  Marshal(const Crossing& crossing, std::span<const lazyplug_value> given)
-      : crossing_(crossing), given_(given) {}
+  // A callable has no `callee`, and takes only the CPU's tensors.
+  Marshal(const Crossing& crossing, std::span<const lazyplug_value> given, const Plugin* callee = nullptr)
+      : crossing_(crossing), given_(given), scrutiny_{crossing.gate, callee, callee != nullptr} {}
 
   // Holds the arguments against the signature. It needs nothing of the callee, which may not be loaded yet.
   std::optional<Error> Check();
+  const Scrutiny& scrutiny() const { return scrutiny_; }
   // Then brings them into the form that plugin.h promises. `defaults` has one for each parameter, or none.
   std::optional<Error> Prepare(std::span<const Value> defaults) {
     return ready_ ? std::nullopt : Complete(defaults);
@@ -54,6 +57,7 @@ class Marshal {
 
   const Crossing& crossing_;
   std::span<const lazyplug_value> given_;
+  Scrutiny scrutiny_;
   bool ready_ = true;                                 // Check found that `given_` will do as it is
   absl::InlinedVector<lazyplug_value, 8> completed_;  // empty if `given_` will do
   absl::InlinedVector<Value, 2> adapted_;

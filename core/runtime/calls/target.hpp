@@ -18,15 +18,28 @@ namespace lazyplug::runtime {
 
 class Binder;
 
-// A plugin's function. Only its callee and its counters change.
+struct Target;
+
+// A function in one generation of a plugin, or in one of its devices' libraries.
+struct Implementation {
+  const Plugin* plugin = nullptr;
+  mutable backends::Code code = nullptr;  // the callee's, once calls may be direct
+  const Target* target = nullptr;
+  const Manifest::Function* declared = nullptr;
+  catalog::Memo<backends::Callee> callee;
+};
+
+// The generation that serves a plugin's name; null once it is removed. So all its functions move at once.
+using Serving = std::atomic<const Plugin*>;
+
+// A name with a signature. Generations that agree on both share it.
 struct Target {
   std::string name;  // "plugin.function"
-  const Manifest::Function* declared = nullptr;
-  const Plugin* plugin = nullptr;
+  const Serving* serving = nullptr;
   Binder* binder = nullptr;
   Signature signature;
-  std::vector<Value> defaults;  // by parameter
-  catalog::Memo<backends::Callee> callee;
+  std::vector<Value> defaults;                      // by parameter
+  mutable std::atomic<const Implementation*> last;  // the one that is most likely wanted; never null
   mutable CallCounters counters;
 };
 
@@ -36,8 +49,7 @@ struct Target {
 struct lazyplug_import {
   // Set while a host's call needs no more than this pointer: the plugin is loaded, the registry is open and
   // not measuring, and `plain` holds.
-  mutable std::atomic<lazyplug::backends::Code> direct{nullptr};
-  const lazyplug_context* context = nullptr;
+  mutable std::atomic<const lazyplug::runtime::Implementation*> direct{nullptr};
   const lazyplug::runtime::Gate* gate = nullptr;
   uint32_t plain_results = 0;  // a bit for each kind of result that needs no further check
 

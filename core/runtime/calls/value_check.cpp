@@ -27,9 +27,11 @@ bool Takes(const Type& type, uint32_t kind) {
   return kind == LAZYPLUG_PACKED && type.Allows(LAZYPLUG_LIST);
 }
 
-std::optional<Error> CheckTensor(const lazyplug_tensor& tensor, const Type& type) {
+std::optional<Error> CheckTensor(const lazyplug_tensor& tensor, const Type& type, Scrutiny& scrutiny) {
   if (tensor.device_type != LAZYPLUG_DEVICE_CPU) {
-    return Invalid(base::Cat("is on DLPack device type ", tensor.device_type, "; copy it to the CPU"));
+    if (!scrutiny.devices_allowed)
+      return Invalid(base::Cat("is on DLPack device type ", tensor.device_type, "; copy it to the CPU"));
+    scrutiny.met_device = true;
   }
   const DType dtype{tensor.dtype.code, tensor.dtype.bits};
   if (tensor.dtype.lanes != 1 || dtype.bits == 0 || dtype.bits % 8 != 0) {
@@ -52,11 +54,11 @@ std::optional<Error> CheckTensor(const lazyplug_tensor& tensor, const Type& type
   return std::nullopt;
 }
 
-std::optional<Error> CheckItems(const lazyplug_value& value, const Type& type, const Gate& gate) {
+std::optional<Error> CheckItems(const lazyplug_value& value, const Type& type, Scrutiny& scrutiny) {
   const bool tuple = value.kind == LAZYPLUG_TUPLE;
   if (tuple && value.size != type.items.size()) return NotOfType(type, base::Cat("a tuple of ", value.size));
   for (size_t i = 0; i < value.size; ++i) {
-    if (std::optional<Error> error = CheckValue(value.as.items[i], type.items[tuple ? i : 0], gate)) {
+    if (std::optional<Error> error = CheckValue(value.as.items[i], type.items[tuple ? i : 0], scrutiny)) {
       error->message.insert(0, base::Cat("[", i, "]"));
       return error;
     }
@@ -76,13 +78,13 @@ std::optional<Error> CheckNumbers(const lazyplug_value& packed, const Type& type
   return std::nullopt;
 }
 
-std::optional<Error> CheckFields(const lazyplug_value& dict, const Record& record, const Gate& gate) {
+std::optional<Error> CheckFields(const lazyplug_value& dict, const Record& record, Scrutiny& scrutiny) {
   for (const Parameter& field : record.fields) {
     const lazyplug_value* given = lazyplug_find(&dict, field.name.c_str());
     if (given == nullptr && field.default_value) continue;
     if (given == nullptr)
       return Error{ErrorCode::kWrongType, base::Cat(" lacks the field '", field.name, "' of ", record.name)};
-    if (std::optional<Error> error = CheckValue(*given, field.type, gate)) {
+    if (std::optional<Error> error = CheckValue(*given, field.type, scrutiny)) {
       error->message.insert(0, "." + field.name);
       return error;
     }
@@ -90,7 +92,7 @@ std::optional<Error> CheckFields(const lazyplug_value& dict, const Record& recor
   return std::nullopt;
 }
 
-std::optional<Error> CheckDict(const lazyplug_value& dict, const Type& type, const Gate& gate) {
+std::optional<Error> CheckDict(const lazyplug_value& dict, const Type& type, Scrutiny& scrutiny) {
   if (dict.size % 2 != 0) return Invalid("has a key without a value");
   for (size_t i = 0; i < dict.size; i += 2) {
     const lazyplug_value& key = dict.as.items[i];
@@ -98,12 +100,12 @@ std::optional<Error> CheckDict(const lazyplug_value& dict, const Type& type, con
       return NotOfType(type, base::Cat("a dict with a key of type ", manifest::KindName(key.kind)));
     if (key.as.bytes == nullptr && key.size > 0) return Invalid("has a key that is a null pointer");
     if (type.record) continue;
-    if (std::optional<Error> error = CheckValue(dict.as.items[i + 1], *type.values, gate)) {
+    if (std::optional<Error> error = CheckValue(dict.as.items[i + 1], *type.values, scrutiny)) {
       error->message.insert(0, base::Cat("[", base::Quote(TextOf(key)), "]"));
       return error;
     }
   }
-  return type.record ? CheckFields(dict, *type.record, gate) : std::nullopt;
+  return type.record ? CheckFields(dict, *type.record, scrutiny) : std::nullopt;
 }
 
 }  // namespace
@@ -120,7 +122,7 @@ std::optional<size_t> TensorBytes(lazyplug_dtype dtype, int32_t ndim, const int6
   return empty ? 0 : static_cast<size_t>(bytes);
 }
 
-std::optional<Error> CheckValue(const lazyplug_value& value, const Type& type, const Gate& gate) {
+std::optional<Error> CheckValue(const lazyplug_value& value, const Type& type, Scrutiny& scrutiny) {
   if (!Takes(type, value.kind)) return NotOfType(type, manifest::KindName(value.kind));
   if (value.kind < LAZYPLUG_STR) return std::nullopt;
   const bool sized =
@@ -128,17 +130,20 @@ std::optional<Error> CheckValue(const lazyplug_value& value, const Type& type, c
   if (value.as.bytes == nullptr && (!sized || value.size > 0)) return Invalid("is a null pointer");
   switch (value.kind) {
     case LAZYPLUG_TENSOR:
-      return CheckTensor(*value.as.tensor, type);
+      return CheckTensor(*value.as.tensor, type, scrutiny);
     case LAZYPLUG_HANDLE:
-      if (Handles::MakerOf(value, gate) == nullptr) return Invalid("is a handle from another registry");
-      return std::nullopt;
+      if (const Plugin* maker = Handles::MakerOf(value, scrutiny.gate)) {
+        scrutiny.met_others_handle = scrutiny.met_others_handle || maker != scrutiny.callee;
+        return std::nullopt;
+      }
+      return Invalid("is a handle from another registry");
     case LAZYPLUG_LIST:
     case LAZYPLUG_TUPLE:
-      return CheckItems(value, type, gate);
+      return CheckItems(value, type, scrutiny);
     case LAZYPLUG_PACKED:
       return CheckNumbers(value, type);
     case LAZYPLUG_DICT:
-      return CheckDict(value, type, gate);
+      return CheckDict(value, type, scrutiny);
     case LAZYPLUG_CALLABLE:
       if (value.owner != nullptr && IsWhole(value.as.callback)) return std::nullopt;
       return Invalid("is a callable that lacks its owner, its size or its `call`");

@@ -59,6 +59,21 @@ class Census {
                                [&](auto* thread) { return thread != &this_thread && test(*thread); });
   }
 
+  void MarkCalls(const Gate& gate) {
+    auto mark = [](ThreadState& thread, uintptr_t inside) {
+      if (inside > ThreadState::kUnknownThread)
+        thread.inside.compare_exchange_strong(inside, inside | ThreadState::kMark);
+    };
+    const Lock lock(mutex_);
+    for (ThreadState* thread : threads_) {
+      const uintptr_t inside = thread->where(std::memory_order_acquire);
+      if (inside == AddressOf(gate) || inside == ThreadState::kNoGate) mark(*thread, inside);
+    }
+    for (const Activity* activity : activities_) {
+      if (activity->gate == &gate) mark(*activity->thread, activity->thread->where());
+    }
+  }
+
   template <class Test>
   bool AnyActivity(const Test& test) {
     const Lock lock(mutex_);
@@ -122,7 +137,7 @@ class Census {
 
   platform::Mutex mutex_;
   platform::Signal forked_;
-  std::vector<const ThreadState*> threads_ ABSL_GUARDED_BY(mutex_);
+  std::vector<ThreadState*> threads_ ABSL_GUARDED_BY(mutex_);
   std::vector<const Activity*> activities_ ABSL_GUARDED_BY(mutex_);
   int forks_waiting_ ABSL_GUARDED_BY(mutex_) = 0;
 };
@@ -133,8 +148,8 @@ class Census {
 }  // namespace
 
 bool Gate::HasThisThreadInside() const {
-  return this_thread.inside.load(std::memory_order_relaxed) == AddressOf(*this) ||
-         this_thread.parallel_for == this || Census::Get().AnyActivity([&](const Activity& activity) {
+  return this_thread.where() == AddressOf(*this) || this_thread.parallel_for == this ||
+         Census::Get().AnyActivity([&](const Activity& activity) {
            return activity.gate == this && activity.thread == &this_thread;
          });
 }
@@ -144,20 +159,31 @@ void Gate::WaitForCalls() const {
   // Callers have no fence between announcing themselves and testing the gate; this supplies it to them all.
   platform::FenceOtherThreads();
   auto calling = [&](const ThreadState& thread) {
-    return thread.inside.load(std::memory_order_acquire) == AddressOf(*this);
+    return thread.where(std::memory_order_acquire) == AddressOf(*this);
   };
   while (Census::Get().AnyOtherThread(calling)) Pause();
 }
 
-void Gate::WaitForActivities() const {
+void Gate::WaitForActivities(const void* about) const {
   auto active = [&](const Activity& activity) {
-    return activity.gate == this && activity.thread != &this_thread;
+    return activity.gate == this && activity.thread != &this_thread &&
+           (about == nullptr || activity.about == about);
   };
   while (Census::Get().AnyActivity(active)) Pause();
 }
 
-Activity::Activity(const Gate& on, std::function<void()> cut_off)
-    : gate(&on), if_cut_off(std::move(cut_off)) {
+void Gate::MarkRunningCalls() const {
+  platform::FenceOtherThreads();
+  Census::Get().MarkCalls(*this);
+}
+
+bool Gate::AnyMarkedCall() {
+  auto marked = [](const ThreadState& thread) { return (thread.inside & ThreadState::kMark) != 0; };
+  return marked(this_thread) || Census::Get().AnyOtherThread(marked);
+}
+
+Activity::Activity(const Gate& on, const void* concerning, std::function<void()> cut_off)
+    : gate(&on), about(concerning), if_cut_off(std::move(cut_off)) {
   Census::Get().Add(*this);
 }
 
@@ -166,7 +192,7 @@ Activity::~Activity() { Census::Get().Remove(*this); }
 uintptr_t Entered::Enter(uintptr_t what) {
   std::atomic<uintptr_t>& inside = this_thread.inside;
   if (inside.load(std::memory_order_relaxed) == ThreadState::kUnknownThread) Census::Get().AddThisThread();
-  const uintptr_t outer = inside.load(std::memory_order_relaxed);
+  const uintptr_t outer = this_thread.where();
   outermost_ = outer == ThreadState::kIdle;
   if (outermost_) inside.store(what, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);

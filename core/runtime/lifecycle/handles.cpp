@@ -5,6 +5,8 @@
 
 #include "backends/failure.hpp"
 #include "runtime/lifecycle/exit.hpp"
+#include "runtime/lifecycle/plugin.hpp"
+#include "runtime/lifecycle/retirement.hpp"
 
 namespace lazyplug::runtime {
 
@@ -12,8 +14,8 @@ using platform::Lock;
 
 // The object lives while `count` is positive; the shell also while the host has it.
 struct Handles::Shell : lazyplug_handle, lazyplug_owner {
-  Shell(const lazyplug_handle& handle, std::shared_ptr<Handles> of)
-      : lazyplug_handle(handle), lazyplug_owner{&Retain, &Release}, handles(std::move(of)) {}
+  Shell(const lazyplug_handle& handle, std::shared_ptr<Handles> of, bool pinning)
+      : lazyplug_handle(handle), lazyplug_owner{&Retain, &Release}, handles(std::move(of)), pins(pinning) {}
 
   static Shell& Of(const lazyplug_value& handle) {
     return const_cast<Shell&>(static_cast<const Shell&>(*handle.as.handle));
@@ -25,10 +27,11 @@ struct Handles::Shell : lazyplug_handle, lazyplug_owner {
     auto* shell = static_cast<Shell*>(owner);
     if (shell->count.fetch_sub(1, std::memory_order_acq_rel) != 1 || Exiting()) return;
     const std::shared_ptr<Shell> last = std::move(shell->self);
-    shell->handles->Destroy(*shell);
+    shell->handles->Destroy(*shell, shell->pins);
   }
 
   const std::shared_ptr<Handles> handles;
+  const bool pins;
   std::atomic<size_t> count{1};
   std::shared_ptr<Shell> self;
 };
@@ -49,10 +52,15 @@ class Handles::HostsReference {
   ~HostsReference() {
     if (Exiting()) return;
     Handles& handles = *shell_->handles;
-    const Activity release(handles.gate_);  // so that a stop which no longer finds the reference waits for it
-    decltype(hosts_references_)::node_type reference;  // dropped after the lock
-    const Lock lock(handles.mutex_);
-    reference = handles.hosts_references_.extract(ticket_);
+    handles.Pin();  // so that the last release is the host's
+    {
+      const Activity release(handles.gate_,
+                             &handles);  // a stop which no longer finds the reference waits for it
+      decltype(hosts_references_)::node_type reference;  // dropped after the lock
+      const Lock lock(handles.mutex_);
+      reference = handles.hosts_references_.extract(ticket_);
+    }
+    if (registry_) handles.Unpin(/*by_host=*/true);
   }
 
  private:
@@ -61,31 +69,39 @@ class Handles::HostsReference {
   uint64_t ticket_ = 0;
 };
 
-Value Handles::New(const lazyplug_handle_type& type, void* object) try {
-  const auto shell = std::make_shared<Shell>(lazyplug_handle{&type, object}, shared_from_this());
+Value Handles::New(const lazyplug_handle_type& type, void* object, bool pins) try {
+  if (pins) Pin();
+  const auto shell = std::make_shared<Shell>(lazyplug_handle{&type, object}, shared_from_this(), pins);
   shell->self = shell;
   return Value::Adopt({LAZYPLUG_HANDLE, 0, {.handle = shell.get()}, 0, shell.get()});
 } catch (const std::bad_alloc&) {
-  Destroy({&type, object});
+  Destroy({&type, object}, pins);
   throw;
 }
 
-void Handles::Destroy(const lazyplug_handle& handle) noexcept {
+void Handles::Destroy(const lazyplug_handle& handle, bool pins) noexcept {
   std::optional<Activity> destruction;
   {
     const Lock lock(mutex_);
-    if (abandoned_ || handle.type->destroy == nullptr) return;
-    destruction.emplace(gate_);
+    if (abandoned_) return;
+    destruction.emplace(gate_, this);
   }
   try {
-    handle.type->destroy(handle.object);
+    if (handle.type->destroy != nullptr) handle.type->destroy(handle.object);
   } catch (...) {
-    snapshot_.Log(LogLevel::kError, maker_,
-                  "a handle's destructor failed: " + backends::DescribeCurrentException());
+    maker_.around().snapshot.Log(LogLevel::kError, maker_.name(),
+                                 "a handle's destructor failed: " + backends::DescribeCurrentException());
   }
+  if (pins) Unpin(/*by_host=*/false);
 }
 
-const std::string* Handles::MakerOf(const lazyplug_value& handle, const Gate& gate) {
+void Handles::Unpin(bool by_host) {
+  if (--pins_ > 0 || !maker_.retired()) return;
+  Retirement& retirement = maker_.around().retirement;
+  by_host ? retirement.StopUnused() : retirement.StopUnusedSoon();
+}
+
+const Plugin* Handles::MakerOf(const lazyplug_value& handle, const Gate& gate) {
   const Handles& handles = *Shell::Of(handle).handles;
   return &handles.gate_ == &gate ? &handles.maker_ : nullptr;
 }
@@ -105,7 +121,7 @@ bool Handles::Admit(std::optional<Activity>& call) {
   const Lock lock(mutex_);
   if (stopping_ || abandoned_ || ((gate_.closed() || Exiting()) && !gate_.HasThisThreadInside()))
     return false;
-  call.emplace(gate_);
+  call.emplace(gate_, this);
   return true;
 }
 
@@ -117,7 +133,7 @@ void Handles::EndHostsReferences() {
     references.swap(hosts_references_);
   }
   for (auto& [ticket, reference] : references) reference = {};
-  gate_.WaitForActivities();
+  gate_.WaitForActivities(this);
 }
 
 void Handles::Abandon() {

@@ -14,7 +14,18 @@ namespace lazyplug::runtime {
 using platform::Lock;
 
 Loader::Record& Loader::RecordOf(const catalog::Entry& entry) {
-  return records_.try_emplace(&entry, entry, around_).first->second;
+  const Plugin* whole = entry.whole != nullptr ? &RecordOf(*entry.whole).plugin : nullptr;
+  return records_.try_emplace(&entry, entry, around_, whole).first->second;
+}
+
+// A load that is under way keeps to those that it began with.
+catalog::Verdicts& Loader::LatestVerdicts() {
+  const catalog::Resolver& resolver = around_.snapshot.resolver();
+  if (verdicts_.empty() || &verdicts_.front().resolver() != &resolver) {
+    verdicts_.emplace_front(resolver);
+    trails_.clear();
+  }
+  return verdicts_.front();
 }
 
 const Plugin& Loader::PluginOf(const catalog::Entry& entry) {
@@ -30,18 +41,20 @@ const Plugin& Loader::PluginOf(const catalog::Entry& entry) {
 std::optional<Error> Loader::Load(const catalog::Entry& entry, const Request& request) {
   const TimedCall no_functions_time(nullptr);
   std::vector<Step> path;
+  catalog::Verdicts* verdicts = nullptr;
   {
     const Lock lock(mutex_);
     if (std::optional<Error> error = CheckReachable(entry, request)) return error;  // 1
-    if (std::optional<Error> error = ObstacleTo(entry, request)) return error;      // 2
-    if (std::optional<Error> error = FailureBelow(entry, request); error && !around_.gate.closed())
+    verdicts = &LatestVerdicts();
+    if (std::optional<Error> error = ObstacleTo(*verdicts, entry, request)) return error;  // 2
+    if (std::optional<Error> error = FailureBelow(*verdicts, entry, request); error && !around_.gate.closed())
       return error;
-    path.push_back({&RecordOf(entry), verdicts_.Of(entry).required});
+    path.push_back({&RecordOf(entry), verdicts->Of(entry).required});
   }
   while (true) {
     {
       const Lock lock(mutex_);
-      if (std::optional<Error> error = Descend(path, request)) return error;  // 3
+      if (std::optional<Error> error = Descend(*verdicts, path, request)) return error;  // 3
     }
     if (path.empty()) return std::nullopt;
     if (std::optional<Error> error = Attempt(path, request)) return error;
@@ -49,13 +62,14 @@ std::optional<Error> Loader::Load(const catalog::Entry& entry, const Request& re
 }
 
 // Leaves `path` empty, or ending in a plugin that is free to be loaded.
-std::optional<Error> Loader::Descend(std::vector<Step>& path, const Request& request) {
+std::optional<Error> Loader::Descend(catalog::Verdicts& verdicts, std::vector<Step>& path,
+                                     const Request& request) {
   while (!path.empty()) {
     Step& step = path.back();
     const PluginState phase = step.record->plugin.phase();
     if (phase == PluginState::kLoaded) {
       path.pop_back();
-    } else if (around_.gate.closed()) {
+    } else if (around_.gate.closed() || phase == PluginState::kStopped) {
       return ClosedError(request.reason);
     } else if (phase == PluginState::kFailed) {
       std::vector<std::string> chain = ChainTo(request);
@@ -64,7 +78,7 @@ std::optional<Error> Loader::Descend(std::vector<Step>& path, const Request& req
     } else if (!step.still_required.empty()) {
       const catalog::Entry& required = *step.still_required.front();
       step.still_required = step.still_required.subspan(1);
-      path.push_back({&RecordOf(required), verdicts_.Of(required).required});
+      path.push_back({&RecordOf(required), verdicts.Of(required).required});
     } else if (phase == PluginState::kLoading) {
       settled_.Wait(mutex_);
     } else {
@@ -79,7 +93,7 @@ std::optional<Error> Loader::Descend(std::vector<Step>& path, const Request& req
 std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& request) {
   Record& record = *path.back().record;
   {
-    Activity activity(around_.gate, [this, &record] {  // 4
+    Activity activity(around_.gate, nullptr, [this, &record] {  // 4
       const Lock lock(mutex_);
       if (record.claimed_by == nullptr || record.claimed_by == &this_thread) return;
       Settle(record, {{ErrorCode::kInitFailed, "the process forked while another thread was loading it",
@@ -92,7 +106,8 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
       load = Claim(path, request);
     }
 
-    std::optional<base::Fault> failure = record.plugin.Start(activity, load);  // 5
+    backends::Origin origin;
+    std::optional<base::Fault> failure = record.plugin.Start(activity, load, origin);  // 5
     RenewExitHandler();
     load.ok = !failure;
     load.cumulative = path.back().spent_below + load.mapping + load.init;
@@ -100,6 +115,7 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
 
     const Lock lock(mutex_);  // 6
     Settle(record, std::move(failure));
+    record.origin = std::move(origin);
     record.last_load = loads_.size();
     loads_.push_back(std::move(load));
     if (record.plugin.phase() == PluginState::kFailed) return std::nullopt;
@@ -115,7 +131,7 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
   for (const manifest::Diagnostic& warning : entry.diagnostics)
     snapshot.Log(LogLevel::kWarning, "",
                  base::Cat(catalog::Place(entry, warning.position), ": ", warning.message));
-  snapshot.Log(LogLevel::kDebug, "", base::Cat("loaded '", entry.name(), "' for: ", request.reason));
+  snapshot.Log(LogLevel::kDebug, "", base::Cat("loaded '", entry.label(), "' for: ", request.reason));
   return std::nullopt;
 }
 
@@ -128,7 +144,7 @@ LoadRecord Loader::Claim(std::span<Step> path, const Request& request) {
 
   Record& record = *path.back().record;
   record.chain = chain;
-  LoadRecord load{.plugin = record.plugin.name(),
+  LoadRecord load{.plugin = record.plugin.entry().label(),
                   .reason = request.reason,
                   .chain = std::move(chain),
                   .required = path.size() > 1,
@@ -154,21 +170,38 @@ void Loader::Settle(Record& record, std::optional<base::Fault> failure) {
   settled_.WakeAll();
 }
 
+std::vector<Plugin*> Loader::PartsOf(const Plugin& whole) {
+  const Lock lock(mutex_);
+  std::vector<Plugin*> parts;
+  for (const Manifest::Device& device : whole.entry().manifest.devices) {
+    const auto known = records_.find(around_.snapshot.PartOf(whole.entry(), device.name));
+    if (known != records_.end()) parts.push_back(&known->second.plugin);
+  }
+  parts.push_back(&RecordOf(whole.entry()).plugin);
+  return parts;
+}
+
+void Loader::Stop(Plugin& plugin) {
+  plugin.handles().EndHostsReferences();
+  bool was_loaded = false;
+  {
+    const Lock lock(mutex_);
+    was_loaded = plugin.phase() == PluginState::kLoaded;
+    plugin.set_phase(PluginState::kStopped);
+    if (!around_.gate.closed()) std::erase(load_order_, &plugin);
+  }
+  if (was_loaded) plugin.Stop();
+  plugin.handles().Abandon();
+  plugin.ReturnBorrowed();
+}
+
 void Loader::StopAll() {
   std::vector<Plugin*> order;
   {
     const Lock lock(mutex_);
     order = load_order_;
   }
-  for (Plugin* plugin : StopOrder(order, around_.snapshot.resolver)) {
-    plugin->handles().EndHostsReferences();
-    {
-      const Lock lock(mutex_);
-      plugin->set_phase(PluginState::kStopped);
-    }
-    plugin->Stop();
-    plugin->handles().Abandon();
-  }
+  for (Plugin* plugin : StopOrder(order, around_.snapshot.resolver())) Stop(*plugin);
   // Those of an init that failed.
   const Lock lock(mutex_);
   for (const auto& [entry, record] : records_) record.plugin.handles().Abandon();

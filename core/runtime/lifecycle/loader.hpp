@@ -13,6 +13,7 @@
 
 #include <array>
 #include <atomic>
+#include <forward_list>
 #include <lazyplug/registry.hpp>
 #include <optional>
 #include <span>
@@ -35,7 +36,7 @@ struct Request {
 // Any thread may call any method.
 class Loader {
  public:
-  explicit Loader(const Surroundings& around) : around_(around), verdicts_(around.snapshot.resolver) {}
+  explicit Loader(const Surroundings& around) : around_(around) {}
 
   const Surroundings& around() const { return around_; }
 
@@ -44,6 +45,10 @@ class Loader {
   std::optional<Error> Load(const catalog::Entry& entry, const Request& request);
   // Dependents first. Once, with the gate closed and no other thread inside.
   void StopAll();
+  // The plugin, and those of its devices' libraries that have been asked for.
+  std::vector<Plugin*> PartsOf(const Plugin& whole);
+  // For one that no call can reach any more, whether it was loaded or not.
+  void Stop(Plugin& plugin);
 
   // These are in standing.cpp, and load nothing.
 
@@ -55,18 +60,22 @@ class Loader {
   // Of the plugin and all that it requires.
   void ForgetFailures(const catalog::Entry& entry);
   std::vector<std::string> Loaded() const;
+  // The plugins whose code has been looked for, in a file that is now another. Each change is told once.
+  std::vector<const Plugin*> TakeChangedLibraries();
   std::vector<LoadRecord> Loads() const;
 
  private:
   // A plugin, and what the lock guards of it.
   struct Record {
-    Record(const catalog::Entry& entry, const Surroundings& around) : plugin(entry, around) {}
+    Record(const catalog::Entry& entry, const Surroundings& around, const Plugin* whole)
+        : plugin(entry, around, whole) {}
 
     Plugin plugin;
     const ThreadState* claimed_by = nullptr;
     std::optional<base::Fault> failure;
     std::optional<size_t> last_load;  // in `loads_`
     std::vector<std::string> chain;   // the plugins that led to its load
+    backends::Origin origin;
   };
   // A plugin on the way from the one that was asked for to the one being loaded.
   struct Step {
@@ -75,28 +84,30 @@ class Loader {
     std::chrono::nanoseconds spent_below{};
   };
 
-  std::optional<Error> Descend(std::vector<Step>& path, const Request& request)
+  std::optional<Error> Descend(catalog::Verdicts& verdicts, std::vector<Step>& path, const Request& request)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Error> Attempt(std::span<Step> path, const Request& request) ABSL_LOCKS_EXCLUDED(mutex_);
   LoadRecord Claim(std::span<Step> path, const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle(Record& record, std::optional<base::Fault> failure) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Record& RecordOf(const catalog::Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Those of the latest revision.
+  catalog::Verdicts& LatestVerdicts() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::vector<std::string> ChainTo(const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Error> CheckReachable(const catalog::Entry& entry, const Request& request)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::optional<Error> ObstacleTo(const catalog::Entry& entry, const Request& request)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::optional<Error> ObstacleTo(catalog::Verdicts& verdicts, const catalog::Entry& entry,
+                                  const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // The nearest, of the plugin or of what it requires.
-  std::optional<Error> FailureBelow(const catalog::Entry& entry, const Request& request)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::optional<Error> FailureBelow(catalog::Verdicts& verdicts, const catalog::Entry& entry,
+                                    const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Error FailureOf(const Record& record, const Request& request, std::vector<std::string> chain,
                   size_t omitted = 0) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Surroundings around_;
   mutable platform::Mutex mutex_;
   platform::Signal settled_;
-  catalog::Verdicts verdicts_ ABSL_GUARDED_BY(mutex_);
+  std::forward_list<catalog::Verdicts> verdicts_ ABSL_GUARDED_BY(mutex_);
   std::unordered_map<const catalog::Entry*, Record> records_ ABSL_GUARDED_BY(mutex_);
   // Lets PluginOf skip the lock. A record never moves, and lasts as long as the loader. The size is prime.
   std::array<std::atomic<const Plugin*>, 61> recent_{};

@@ -4,6 +4,7 @@
 
 #include "backends/failure.hpp"
 #include "backends/in_process.hpp"
+#include "base/text.hpp"
 #include "runtime/lifecycle/init_scope.hpp"
 
 namespace lazyplug::runtime {
@@ -16,17 +17,19 @@ std::unique_ptr<backends::Backend> ChooseBackend(const catalog::Entry& entry, co
 
 }  // namespace
 
-Plugin::Plugin(const catalog::Entry& entry, const Surroundings& around)
+Plugin::Plugin(const catalog::Entry& entry, const Surroundings& around, const Plugin* whole)
     : lazyplug_context{sizeof(lazyplug_context), &around.host, nullptr, nullptr},
       entry_(entry),
       around_(around),
-      handles_(std::make_shared<Handles>(entry.name(), around.snapshot, around.gate)) {
+      whole_(whole != nullptr ? *whole : *this),
+      handles_(std::make_shared<Handles>(*this, around.gate)) {
   if (!entry.is_host) return;
   backend_ = ChooseBackend(entry, around.snapshot.options);
   phase_ = PluginState::kLoaded;
 }
 
-std::optional<base::Fault> Plugin::Start(Activity& load, LoadRecord& record) noexcept {
+std::optional<base::Fault> Plugin::Start(Activity& load, LoadRecord& record,
+                                         backends::Origin& origin) noexcept {
   const Clock::time_point start = Clock::now();
   Clock::time_point mapped = Clock::time_point::max();
   std::optional<base::Fault> fault;
@@ -38,7 +41,13 @@ std::optional<base::Fault> Plugin::Start(Activity& load, LoadRecord& record) noe
     }
     backend_ = ChooseBackend(entry_, around_.snapshot.options);
     fault = catalog::CheckFresh(entry_);
-    if (!fault) fault = backend_->Load(record.library);
+    if (!fault) fault = backend_->Load(origin);
+    record.library = origin.file;
+    if (fault && fault->code == ErrorCode::kLibraryMissing && entry_.whole != nullptr) {
+      fault->remedy = base::Cat(
+          "install a build of the plugin that has its ", entry_.device,
+          " library, or build it with that device's compiler at hand; or move the tensors to the CPU");
+    }
     load.mapping = false;
     mapped = Clock::now();
     if (!fault) fault = backend_->Start(*this);
@@ -52,6 +61,20 @@ std::optional<base::Fault> Plugin::Start(Activity& load, LoadRecord& record) noe
   record.init = end - mapped;
   generation_ = ForkGeneration();
   return fault;
+}
+
+void Plugin::Borrow(const Plugin& provider) const {
+  const platform::Lock lock(mutex_);
+  if (borrowed_.insert(&provider).second) provider.handles().Pin();
+}
+
+void Plugin::ReturnBorrowed() const {
+  std::set<const Plugin*> providers;
+  {
+    const platform::Lock lock(mutex_);
+    providers.swap(borrowed_);
+  }
+  for (const Plugin* provider : providers) provider->handles().Unpin(/*by_host=*/false);
 }
 
 void Plugin::Stop() {

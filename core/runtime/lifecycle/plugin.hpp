@@ -7,6 +7,7 @@
 #include <lazyplug/registry.hpp>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "backends/backend.hpp"
@@ -16,6 +17,8 @@
 
 namespace lazyplug::runtime {
 
+class Engine;
+class Retirement;
 struct Services;
 
 // What the plugins of one registry share.
@@ -24,11 +27,14 @@ struct Surroundings {
   const Gate& gate;
   const lazyplug_host& host;
   const Services& services;  // what `host` works with
+  Retirement& retirement;
+  Engine& engine;
 };
 
 class Plugin : public lazyplug_context {
  public:
-  Plugin(const catalog::Entry& entry, const Surroundings& around);
+  // `whole` is for a device's library: the plugin that it is part of.
+  Plugin(const catalog::Entry& entry, const Surroundings& around, const Plugin* whole);
   static const Plugin& Of(const lazyplug_context* context) { return static_cast<const Plugin&>(*context); }
 
   const catalog::Entry& entry() const { return entry_; }
@@ -37,6 +43,12 @@ class Plugin : public lazyplug_context {
   Handles& handles() const { return *handles_; }
   // Unloaded, loading, loaded, failed or stopped.
   PluginState phase() const { return phase_.load(std::memory_order_acquire); }
+  const Plugin& whole() const { return whole_; }
+  // Whether another has taken its name, or its manifest is gone. It may be running yet.
+  bool retired() const { return whole_.retired_; }
+  void Retire() const { retired_ = true; }
+  // Pins the provider of a table or an object, until this plugin has stopped.
+  void Borrow(const Plugin& provider) const;
   // Once it is loaded.
   const backends::Backend& backend() const { return *backend_; }
 
@@ -44,13 +56,18 @@ class Plugin : public lazyplug_context {
   // one thread that has claimed the plugin.
   void set_phase(PluginState phase) { phase_ = phase; }
   // Fills in the record's library and times.
-  std::optional<base::Fault> Start(Activity& load, LoadRecord& record) noexcept;
+  std::optional<base::Fault> Start(Activity& load, LoadRecord& record, backends::Origin& origin) noexcept;
   void Stop();
+  void ReturnBorrowed() const;
 
  private:
   const catalog::Entry& entry_;
   const Surroundings& around_;
+  const Plugin& whole_;
   const std::shared_ptr<Handles> handles_;
+  mutable std::atomic<bool> retired_{false};
+  mutable platform::Mutex mutex_;
+  mutable std::set<const Plugin*> borrowed_ ABSL_GUARDED_BY(mutex_);
   std::atomic<PluginState> phase_{PluginState::kUnloaded};
   std::unique_ptr<backends::Backend> backend_;
   std::string directory_text_;  // behind the context's `directory`

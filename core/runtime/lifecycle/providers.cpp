@@ -48,20 +48,25 @@ std::optional<base::Fault> CompareTable(const void* table, const ProviderRequest
 }
 
 // `provider` lists the interface in its manifest.
-Result<lazyplug_provider> LoadProvider(Loader& loader, const catalog::Entry& provider,
-                                       const ProviderRequest& request) {
+Result<Provision> LoadProvider(Loader& loader, const catalog::Entry& provider,
+                               const ProviderRequest& request) {
   std::optional<InitScope> adopted;
   InitScope::Adopt(request.caller, adopted);
+  const Entered in_call;  // also on a plugin's own thread, so that a reload waits for it
   const Plugin& plugin = loader.PluginOf(provider);
+  if (plugin.retired()) {
+    const Result<const catalog::Entry*> successor = loader.around().snapshot.Find(provider.name());
+    return successor ? LoadNamedProvider(loader, **successor, request) : successor.error();
+  }
   if (this_thread.init != nullptr || plugin.phase() != PluginState::kLoaded) {
     if (std::optional<Error> error = LoadIfFitting(loader, plugin, request)) return *std::move(error);
   }
-  lazyplug_provider loaded = plugin.backend().Table(request.id, plugin);
+  const Provision loaded{plugin.backend().Table(request.id, plugin), &plugin};
   const std::optional<base::Fault> fault = request.shape != nullptr
                                                ? backends::CompareClass(loaded.table, *request.shape)
                                                : CompareTable(loaded.table, request);
   if (fault) return CannotUse(provider, *fault, request);
-  if (request.shape != nullptr) loaded.state = const_cast<Plugin*>(&plugin);
+  if (request.caller != nullptr) request.caller->Borrow(plugin);
   return loaded;
 }
 
@@ -85,7 +90,7 @@ std::string NamesOf(std::span<const catalog::Entry* const> entries) {
 Error NotProvided(Loader& loader, const catalog::Entry& entry, const ProviderRequest& request) {
   if (const auto readable = loader.FindReadable(entry.name(), {request.reason()}); !readable)
     return readable.error();
-  const std::string others = NamesOf(loader.around().snapshot.resolver.EnabledProviders(request.id));
+  const std::string others = NamesOf(loader.around().snapshot.resolver().EnabledProviders(request.id));
   return Describe(
       base::Cat("cannot use plugin '", entry.name(), "'"),
       {ErrorCode::kNoProvider, base::Cat("it does not provide '", request.id, "'"),
@@ -116,10 +121,10 @@ Error NoCandidate(Loader& loader, std::string_view name, const ProviderRequest& 
 Error NoneAccepted(const Snapshot& snapshot, std::string_view id) {
   base::Fault fault{ErrorCode::kNoProvider, base::Cat("no suitable plugin provides '", id, "'"),
                     "install one, or add its directory to the search path"};
-  if (const auto& enabled = snapshot.resolver.EnabledProviders(id); !enabled.empty()) {
+  if (const auto& enabled = snapshot.resolver().EnabledProviders(id); !enabled.empty()) {
     fault.cause += ": the filter turned down " + NamesOf(enabled);
     fault.remedy = "ask for what one of those offers, or install another";
-  } else if (const auto& disabled = snapshot.catalog.Providers(id); !disabled.empty()) {
+  } else if (const auto& disabled = snapshot.catalog().Providers(id); !disabled.empty()) {
     fault.cause += ": the host has disabled " + NamesOf(disabled);
     fault.remedy = "enable one: see the options `disabled` and `only`";
   }
@@ -130,14 +135,13 @@ Error NoneAccepted(const Snapshot& snapshot, std::string_view id) {
 
 std::string ProviderRequest::reason() const { return base::Cat("interface ", id); }
 
-Result<lazyplug_provider> LoadNamedProvider(Loader& loader, const catalog::Entry& named,
-                                            const ProviderRequest& request) {
+Result<Provision> LoadNamedProvider(Loader& loader, const catalog::Entry& named,
+                                    const ProviderRequest& request) {
   if (!Provides(named, request.id)) return NotProvided(loader, named, request);
   return LoadProvider(loader, named, request);
 }
 
-Result<lazyplug_provider> LoadDeclaredProvider(Loader& loader, const ProviderRequest& request,
-                                               const char* name) {
+Result<Provision> LoadDeclaredProvider(Loader& loader, const ProviderRequest& request, const char* name) {
   const Snapshot& snapshot = loader.around().snapshot;
   const catalog::Entry& caller = request.caller->entry();
   std::vector<const catalog::Entry*> candidates;
@@ -162,12 +166,12 @@ Result<lazyplug_provider> LoadDeclaredProvider(Loader& loader, const ProviderReq
   return LoadFirstProvider(loader, candidates, request, nullptr);
 }
 
-Result<lazyplug_provider> LoadFirstProvider(Loader& loader, std::span<const catalog::Entry* const> candidates,
-                                            const ProviderRequest& request, std::vector<Error>* skipped) {
+Result<Provision> LoadFirstProvider(Loader& loader, std::span<const catalog::Entry* const> candidates,
+                                    const ProviderRequest& request, std::vector<Error>* skipped) {
   if (candidates.empty()) return NoneAccepted(loader.around().snapshot, request.id);
   std::string reasons;
   for (const catalog::Entry* candidate : candidates) {
-    Result<lazyplug_provider> loaded = LoadProvider(loader, *candidate, request);
+    Result<Provision> loaded = LoadProvider(loader, *candidate, request);
     if (loaded || loaded.error().code == ErrorCode::kClosed) return loaded;
     const std::string note = base::Cat("skipped '", candidate->name(), "': ", loaded.error().message);
     loader.around().snapshot.Log(LogLevel::kWarning, "", note);
@@ -178,9 +182,9 @@ Result<lazyplug_provider> LoadFirstProvider(Loader& loader, std::span<const cata
       {ErrorCode::kNoProvider, base::Cat("no provider of '", request.id, "' could be loaded"), "", reasons});
 }
 
-Result<void> Construct(const lazyplug_provider& provider, void* creation) {
+Result<void> Construct(const Provision& provider, void* creation) {
   const auto& table = *static_cast<const detail::ClassTable*>(provider.table);
-  const auto& plugin = *static_cast<const Plugin*>(provider.state);
+  const Plugin& plugin = *provider.plugin;
   lazyplug_value result{};
   const lazyplug_status status = table.construct(&plugin, creation, &result);
   if (status == LAZYPLUG_OK) return {};

@@ -29,19 +29,22 @@ struct ProviderRequest {
   const Plugin* caller;  // null for the host
 };
 
-// `named` may be any plugin. For a class, the result's `state` is the Plugin.
-Result<lazyplug_provider> LoadNamedProvider(Loader& loader, const catalog::Entry& named,
-                                            const ProviderRequest& request);
+struct Provision : lazyplug_provider {
+  const Plugin* plugin;
+};
+
+// `named` may be any plugin.
+Result<Provision> LoadNamedProvider(Loader& loader, const catalog::Entry& named,
+                                    const ProviderRequest& request);
 
 // For a plugin: the provider `name`, if it declares that or the interface. With null, the best that loads.
-Result<lazyplug_provider> LoadDeclaredProvider(Loader& loader, const ProviderRequest& request,
-                                               const char* name);
+Result<Provision> LoadDeclaredProvider(Loader& loader, const ProviderRequest& request, const char* name);
 
 // The first of `candidates` that loads. `skipped` may be null.
-Result<lazyplug_provider> LoadFirstProvider(Loader& loader, std::span<const catalog::Entry* const> candidates,
-                                            const ProviderRequest& request, std::vector<Error>* skipped);
+Result<Provision> LoadFirstProvider(Loader& loader, std::span<const catalog::Entry* const> candidates,
+                                    const ProviderRequest& request, std::vector<Error>* skipped);
 
 // Runs the constructor of a class that one of those has given.
-Result<void> Construct(const lazyplug_provider& provider, void* creation);
+Result<void> Construct(const Provision& provider, void* creation);
 
 }  // namespace lazyplug::runtime

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "base/text.hpp"
+#include "manifest/devices.hpp"
 #include "manifest/names.hpp"
 #include "platform/process.hpp"
 #include "runtime/reports/errors.hpp"
@@ -17,6 +18,13 @@ std::optional<std::vector<std::string>> OnlyWithHost(const Options& options) {
   return only;
 }
 
+const catalog::Dependency* FindDeclared(const catalog::Entry& from, std::string_view name) {
+  const auto found = std::ranges::find(from.manifest.dependencies, name, &catalog::Dependency::name);
+  return found == from.manifest.dependencies.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
 catalog::Settings SettingsOf(const Options& options) {
   catalog::Settings settings{options.trust_index ? catalog::IndexUse::kTrust : catalog::IndexUse::kCheck,
                              options.cache_dir};
@@ -26,20 +34,47 @@ catalog::Settings SettingsOf(const Options& options) {
   return settings;
 }
 
-const catalog::Dependency* FindDeclared(const catalog::Entry& from, std::string_view name) {
-  const auto found = std::ranges::find(from.manifest.dependencies, name, &catalog::Dependency::name);
-  return found == from.manifest.dependencies.end() ? nullptr : &*found;
-}
-
-}  // namespace
+Revision::Revision(const catalog::Catalog& earlier, std::span<const catalog::Amendment> changes,
+                   const Options& options)
+    : catalog(earlier, changes), resolver(catalog, options.disabled, OnlyWithHost(options)) {}
 
 Snapshot::Snapshot(Options given, const std::vector<std::string>& directories,
                    std::vector<catalog::Entry> preset)
     : options(std::move(given)),
-      catalog(directories, std::move(preset), SettingsOf(options)),
-      resolver(catalog, options.disabled, OnlyWithHost(options)) {}
+      first_catalog_(directories, std::move(preset), SettingsOf(options)),
+      first_resolver_(first_catalog_, options.disabled, OnlyWithHost(options)) {}
+
+void Snapshot::Publish(std::unique_ptr<const Revision> revision) {
+  latest_ = &revisions_.emplace_back(std::move(revision))->resolver;
+}
+
+const catalog::Entry* Snapshot::PartOf(const catalog::Entry& whole, std::string_view device) const {
+  const auto listed = std::ranges::find(whole.manifest.devices, device, &Manifest::Device::name);
+  if (listed == whole.manifest.devices.end()) return nullptr;
+  return &parts_.Get(base::Cat(reinterpret_cast<uintptr_t>(&*listed)), [&] {
+    catalog::Entry part = whole;
+    part.manifest = manifest::ManifestOfDevice(whole.manifest, *listed);
+    part.builtin = nullptr;
+    part.whole = &whole;
+    part.device = device;
+    return part;
+  });
+}
+
+Result<const catalog::Entry*> Snapshot::FindLabelled(std::string_view label) const {
+  const size_t colon = label.find(':');
+  const catalog::Entry* whole =
+      colon == std::string_view::npos ? nullptr : catalog().Find(label.substr(0, colon));
+  if (whole == nullptr) return Find(label);
+  if (const catalog::Entry* part = PartOf(*whole, label.substr(colon + 1))) return part;
+  return Describe(
+      base::Cat("there is no library ", base::Quote(label)),
+      {ErrorCode::kNotFound, "the plugin's manifest has no such device", "name one under [devices]"},
+      {.entry = *whole});
+}
 
 Result<const catalog::Entry*> Snapshot::Find(std::string_view name) const {
+  const catalog::Catalog& catalog = this->catalog();
   if (const catalog::Entry* entry = catalog.Find(name)) return entry;
   // A suggestion looks at every name, so a flood of misses gets them only at first.
   constexpr size_t kMostComparisons = 1'000'000;
@@ -69,6 +104,7 @@ Result<const catalog::Entry*> Snapshot::Reach(const catalog::Entry& from, std::s
                      "list it under [uses]"},
                     {.entry = from, .reason = reason});
   }
+  const catalog::Resolver& resolver = this->resolver();
   const catalog::Resolution resolution = resolver.Resolve(from, *declared);
   if (resolution.target != nullptr) return resolution.target;
   return Describe(base::Cat("cannot reach '", name, "'"),
@@ -80,8 +116,8 @@ std::vector<const catalog::Entry*> Snapshot::Candidates(const catalog::Entry& fr
                                                         std::string_view name) const {
   const catalog::Dependency* declared = FindDeclared(from, name);
   if (declared == nullptr) return {};
-  if (manifest::NamesInterface(name)) return resolver.Providers(from, *declared);
-  const catalog::Entry* target = resolver.Resolve(from, *declared).target;
+  if (manifest::NamesInterface(name)) return resolver().Providers(from, *declared);
+  const catalog::Entry* target = resolver().Resolve(from, *declared).target;
   return target == nullptr ? std::vector<const catalog::Entry*>() : std::vector{target};
 }
 

@@ -11,17 +11,17 @@ namespace {
 using catalog::Entry;
 using platform::Lock;
 
-std::string LoadHeadline(const Entry& entry) { return base::Cat("cannot load plugin '", entry.name(), "'"); }
+std::string LoadHeadline(const Entry& entry) { return base::Cat("cannot load plugin '", entry.label(), "'"); }
 
 // All that `root` requires, nearest first; it may stop early once it has met `wanted`.
 std::vector<const Entry*> Closure(catalog::Verdicts& verdicts, const Entry& root,
-                                  const Entry* wanted = nullptr) {
+                                  std::string_view wanted = {}) {
   std::vector<const Entry*> met = {&root};
   std::unordered_set<const Entry*> seen;
   for (size_t next = 0; next < met.size(); ++next) {
     for (const Entry* required : verdicts.Of(*met[next]).required) {
       if (seen.insert(required).second) met.push_back(required);
-      if (required == wanted) return met;
+      if (required->name() == wanted) return met;
     }
   }
   return met;
@@ -39,7 +39,10 @@ std::vector<std::string> Loader::ChainTo(const Request& request) {
 std::optional<Error> Loader::CheckReachable(const Entry& entry, const Request& request) {
   const Plugin* starting = InitScope::Running(around_.gate);
   if (starting == nullptr) return std::nullopt;
-  if (&entry != &starting->entry() && Closure(verdicts_, starting->entry(), &entry).back() == &entry)
+  // By name, because a reload may have come between. A device's library is never loaded for being required.
+  const bool ready = entry.whole == nullptr || RecordOf(entry).plugin.phase() == PluginState::kLoaded;
+  if (ready && entry.name() != starting->name() &&
+      Closure(LatestVerdicts(), starting->entry(), entry.name()).back()->name() == entry.name())
     return std::nullopt;
   const std::string& name = starting->name();
   return Describe(base::Cat("cannot reach plugin '", entry.name(), "'"),
@@ -49,9 +52,12 @@ std::optional<Error> Loader::CheckReachable(const Entry& entry, const Request& r
                   {.entry = starting->entry(), .reason = request.reason});
 }
 
-std::optional<Error> Loader::ObstacleTo(const Entry& entry, const Request& request) {
-  const catalog::Verdict& verdict = verdicts_.Of(entry);
-  if (verdict.obstacle == nullptr) return std::nullopt;
+std::optional<Error> Loader::ObstacleTo(catalog::Verdicts& verdicts, const Entry& entry,
+                                        const Request& request) {
+  const catalog::Verdict& verdict = verdicts.Of(entry);
+  // What has changed since a plugin was loaded does not stop it.
+  if (verdict.obstacle == nullptr || RecordOf(entry).plugin.phase() == PluginState::kLoaded)
+    return std::nullopt;
   const Entry& last = verdict.trail->end();
   Subject subject{.entry = last, .reason = request.reason, .chain = ChainTo(request)};
   if (verdict.obstacle->culprit == &last) subject.position = verdict.obstacle->position;
@@ -60,7 +66,8 @@ std::optional<Error> Loader::ObstacleTo(const Entry& entry, const Request& reque
 }
 
 // Only for a plugin with no obstacle, below which there is no cycle.
-std::optional<Error> Loader::FailureBelow(const Entry& entry, const Request& request) {
+std::optional<Error> Loader::FailureBelow(catalog::Verdicts& verdicts, const Entry& entry,
+                                          const Request& request) {
   if (!any_failure_) return std::nullopt;
   for (std::vector<const Entry*> pending = {&entry}; !pending.empty();) {
     const Entry* plugin = pending.back();
@@ -69,7 +76,7 @@ std::optional<Error> Loader::FailureBelow(const Entry& entry, const Request& req
       const PluginState phase = RecordOf(*plugin).plugin.phase();
       const catalog::Trail* nearest = nullptr;
       if (phase != PluginState::kLoaded && phase != PluginState::kFailed) {
-        for (const Entry* required : verdicts_.Of(*plugin).required) {
+        for (const Entry* required : verdicts.Of(*plugin).required) {
           const auto known = trails_.find(required);
           if (known == trails_.end()) {
             pending.push_back(required);
@@ -101,13 +108,14 @@ Error Loader::FailureOf(const Record& record, const Request& request, std::vecto
 
 Result<const Entry*> Loader::FindReadable(std::string_view name, const Request& request) {
   Result<const Entry*> entry = around_.snapshot.Find(name);
-  if (!entry || (around_.snapshot.resolver.Enabled(name) && (*entry)->fatal() == nullptr)) return entry;
-  return *CheckUsable(**entry, request);
+  if (!entry || (around_.snapshot.resolver().Enabled(name) && (*entry)->fatal() == nullptr)) return entry;
+  if (std::optional<Error> error = CheckUsable(**entry, request)) return *std::move(error);
+  return entry;
 }
 
 std::optional<Error> Loader::CheckUsable(const Entry& entry, const Request& request) {
   const Lock lock(mutex_);
-  return ObstacleTo(entry, request);
+  return ObstacleTo(LatestVerdicts(), entry, request);
 }
 
 PluginStatus Loader::StatusOf(const Entry& entry) {
@@ -115,13 +123,14 @@ PluginStatus Loader::StatusOf(const Entry& entry) {
   const Record& record = RecordOf(entry);
   PluginStatus status{.state = record.plugin.phase()};
   if (record.last_load) status.load = loads_[*record.last_load];
-  status.error = ObstacleTo(entry, {});
+  catalog::Verdicts& verdicts = LatestVerdicts();
+  status.error = ObstacleTo(verdicts, entry, {});
   if (status.error) {
-    const bool enabled = around_.snapshot.resolver.Enabled(entry.name());
+    const bool enabled = around_.snapshot.resolver().Enabled(entry.name());
     status.state = enabled ? PluginState::kUnusable : PluginState::kDisabled;
     return status;
   }
-  status.error = FailureBelow(entry, {});
+  status.error = FailureBelow(verdicts, entry, {});
   if (status.error) status.state = PluginState::kFailed;
   return status;
 }
@@ -129,7 +138,7 @@ PluginStatus Loader::StatusOf(const Entry& entry) {
 void Loader::ForgetFailures(const Entry& entry) {
   const Lock lock(mutex_);
   if (!any_failure_) return;
-  for (const Entry* met : Closure(verdicts_, entry)) {
+  for (const Entry* met : Closure(LatestVerdicts(), entry)) {
     Plugin& plugin = RecordOf(*met).plugin;
     if (plugin.phase() == PluginState::kFailed) plugin.set_phase(PluginState::kUnloaded);
   }
@@ -140,8 +149,30 @@ std::vector<std::string> Loader::Loaded() const {
   const Lock lock(mutex_);
   std::vector<std::string> names;
   names.reserve(load_order_.size());
-  for (const Plugin* plugin : load_order_) names.push_back(plugin->name());
+  for (const Plugin* plugin : load_order_) {
+    if (!plugin->retired()) names.push_back(plugin->entry().label());
+  }
   return names;
+}
+
+std::vector<const Plugin*> Loader::TakeChangedLibraries() {
+  std::vector<std::pair<Record*, backends::Origin>> tried;
+  {
+    const Lock lock(mutex_);
+    for (auto& [entry, record] : records_) {
+      if (!record.origin.file.empty() && !record.plugin.retired()) tried.emplace_back(&record, record.origin);
+    }
+  }
+  std::vector<const Plugin*> changed;
+  for (const auto& [record, origin] : tried) {
+    platform::Stamp now = platform::StatusOf(origin.file).value_or(platform::FileStatus()).stamp;
+    now.changed_ns = origin.stamp.changed_ns;  // chmod and new links leave the code alone
+    if (now == origin.stamp) continue;
+    changed.push_back(&record->plugin.whole());
+    const Lock lock(mutex_);
+    record->origin.stamp = now;
+  }
+  return changed;
 }
 
 std::vector<LoadRecord> Loader::Loads() const {

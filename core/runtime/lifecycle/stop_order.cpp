@@ -9,28 +9,37 @@
 namespace lazyplug::runtime {
 
 std::vector<Plugin*> StopOrder(const std::vector<Plugin*>& load_order, const catalog::Resolver& resolver) {
-  // The loaded plugins, and then a node for each list of providers, which saves an edge for every pair.
-  std::unordered_map<const void*, graph::Node> nodes;
-  for (const Plugin* plugin : load_order) nodes.emplace(&plugin->entry(), nodes.size());
+  // The loaded plugins. Then a node for each name, which its generations and devices share, and for each list
+  // of providers, which saves an edge for every pair.
+  auto nodes = static_cast<graph::Node>(load_order.size());
+  std::unordered_map<std::string_view, graph::Node> names;
+  std::unordered_map<const void*, graph::Node> lists;
   std::vector<graph::Edge> edges;
-  auto link = [&](const void* from, const void* to) {
-    if (nodes.contains(to)) edges.push_back({nodes.at(from), nodes.at(to)});
+  for (graph::Node node = 0; node < load_order.size(); ++node) {
+    const auto [name, fresh] = names.try_emplace(load_order[node]->name(), nodes);
+    if (fresh) ++nodes;
+    edges.push_back({name->second, node});
+  }
+  auto link = [&](graph::Node from, const catalog::Entry* to) {
+    if (to != nullptr && names.contains(to->name())) edges.push_back({from, names.at(to->name())});
   };
-  for (const Plugin* plugin : load_order) {
-    const catalog::Entry& entry = plugin->entry();
+  for (graph::Node node = 0; node < load_order.size(); ++node) {
+    const catalog::Entry& entry = load_order[node]->entry();
     for (const Manifest::Dependency& dependency : entry.manifest.dependencies) {
       if (!manifest::NamesInterface(dependency.name)) {
-        link(&entry, resolver.Resolve(entry, dependency).target);
+        link(node, resolver.Resolve(entry, dependency).target);
         continue;
       }
       const std::vector<const catalog::Entry*>& providers = resolver.Fitting(dependency);
-      if (nodes.emplace(&providers, nodes.size()).second) {
-        for (const catalog::Entry* provider : providers) link(&providers, provider);
+      const auto [list, fresh] = lists.try_emplace(&providers, nodes);
+      if (fresh) {
+        ++nodes;
+        for (const catalog::Entry* provider : providers) link(list->second, provider);
       }
-      link(&entry, &providers);
+      edges.push_back({node, list->second});
     }
   }
-  const graph::Components components(graph::Digraph(nodes.size(), std::move(edges)));
+  const graph::Components components(graph::Digraph(nodes, std::move(edges)));
   std::vector<Plugin*> order;
   for (size_t component = 0; component < components.size(); ++component) {
     for (const graph::Node node : components.nodes(component)) {

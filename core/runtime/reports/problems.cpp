@@ -17,12 +17,6 @@ Problem ProblemOf(Severity severity, const base::Fault& fault, const std::string
           fault.cause,     fault.remedy};
 }
 
-Problem ProblemIn(const catalog::Entry& entry, Position position, Severity severity,
-                  const base::Fault& fault) {
-  return ProblemOf(severity, fault, catalog::Place(entry, position), entry.name(), entry.manifest.file,
-                   position);
-}
-
 void AddOptionProblems(const Options& options, const catalog::Catalog& catalog,
                        std::vector<Problem>& problems) {
   for (const auto& [directory, error] : catalog.unlistable()) {
@@ -45,13 +39,8 @@ void AddOptionProblems(const Options& options, const catalog::Catalog& catalog,
 
 void AddOwnProblems(const catalog::Resolver& resolver, const catalog::Entry& entry,
                     std::vector<Problem>& problems) {
-  for (const manifest::Diagnostic& diagnostic : entry.diagnostics) {
-    const bool newer = diagnostic.kind == manifest::Diagnostic::Kind::kNewerFormat;
-    problems.push_back(ProblemIn(entry, diagnostic.position,
-                                 diagnostic.fatal() ? Severity::kError : Severity::kWarning,
-                                 {newer ? ErrorCode::kNeedsNewerLazyplug : ErrorCode::kBadManifest,
-                                  diagnostic.message, diagnostic.help}));
-  }
+  for (const manifest::Diagnostic& diagnostic : entry.diagnostics)
+    problems.push_back(ProblemIn(entry, diagnostic));
   for (const Manifest::Dependency& dependency : entry.manifest.dependencies) {
     const catalog::Resolution resolution = resolver.Resolve(entry, dependency);
     if (resolution.target != nullptr || dependency.optional) continue;
@@ -63,9 +52,34 @@ void AddOwnProblems(const catalog::Resolver& resolver, const catalog::Entry& ent
 
 }  // namespace
 
-std::vector<Problem> FindProblems(const Options& options, const catalog::Resolver& resolver) {
+Problem ProblemIn(const catalog::Entry& entry, Position position, Severity severity,
+                  const base::Fault& fault) {
+  return ProblemOf(severity, fault, catalog::Place(entry, position), entry.name(), entry.manifest.file,
+                   position);
+}
+
+Problem ProblemIn(const catalog::Entry& entry, const manifest::Diagnostic& diagnostic) {
+  const bool newer = diagnostic.kind == manifest::Diagnostic::Kind::kNewerFormat;
+  return ProblemIn(entry, diagnostic.position, diagnostic.fatal() ? Severity::kError : Severity::kWarning,
+                   {newer ? ErrorCode::kNeedsNewerLazyplug : ErrorCode::kBadManifest, diagnostic.message,
+                    diagnostic.help});
+}
+
+std::optional<Error> ShortageIn(const catalog::Catalog& catalog) {
+  for (const auto& [directory, why] : catalog.unlistable()) {
+    if (!platform::IsShortage(why)) continue;
+    Error error = Describe(
+        base::Shortage(base::Cat("cannot read the manifests in ", directory, " now: ", why.message())));
+    error.file = directory;
+    return error;
+  }
+  return std::nullopt;
+}
+
+std::vector<Problem> FindProblems(const Options& options, const catalog::Resolver& resolver,
+                                  const catalog::Catalog& listing) {
   std::vector<Problem> problems;
-  AddOptionProblems(options, resolver.catalog(), problems);
+  AddOptionProblems(options, listing, problems);
   catalog::Verdicts verdicts(resolver);  // of its own, so that a long look holds no lock
   std::set<const catalog::Obstacle*> cycles;
   for (const catalog::Entry* entry : resolver.catalog().Entries()) {
@@ -78,7 +92,7 @@ std::vector<Problem> FindProblems(const Options& options, const catalog::Resolve
       problems.back().chain = obstacle->cycle;
     }
   }
-  for (const auto& [hidden, winner] : resolver.catalog().FindShadowed()) {
+  for (const auto& [hidden, winner] : listing.FindShadowed()) {
     problems.push_back(
         ProblemIn(*hidden, {}, Severity::kWarning,
                   {ErrorCode::kShadowed, base::Cat("it is shadowed by ", winner->manifest.file),

@@ -7,6 +7,7 @@
 #include "backends/failure.hpp"
 #include "runtime/calls/call.hpp"
 #include "runtime/calls/callbacks.hpp"
+#include "runtime/calls/devices.hpp"
 #include "runtime/lifecycle/init_scope.hpp"
 #include "runtime/lifecycle/providers.hpp"
 #include "runtime/reports/errors.hpp"
@@ -127,7 +128,7 @@ lazyplug_status LoadProvider(const lazyplug_context* context, const char* id, co
                              uint32_t min_size, lazyplug_provider* provider,
                              lazyplug_value* result) noexcept {
   return Deliver(result, [&]() -> Result<Value> {
-    const Result<lazyplug_provider> loaded =
+    const Result<Provision> loaded =
         LoadDeclaredProvider(ServicesOf(context).loader, {OrEmpty(id), min_size, &Plugin::Of(context)}, name);
     if (!loaded) return loaded.error();
     *provider = *loaded;
@@ -140,7 +141,7 @@ lazyplug_status Create(const lazyplug_context* context, const detail::ClassShape
   return Deliver(result, [&]() -> Result<Value> {
     std::optional<InitScope> adopted;  // for what the constructor reaches
     InitScope::Adopt(&Plugin::Of(context), adopted);
-    const Result<lazyplug_provider> loaded =
+    const Result<Provision> loaded =
         LoadDeclaredProvider(ServicesOf(context).loader, {*shape, &Plugin::Of(context)}, name);
     if (!loaded) return loaded.error();
     if (const Result<void> made = Construct(*loaded, creation); !made) return made.error();
@@ -202,7 +203,18 @@ constexpr lazyplug_packed_lists kPackedLists = {
     .bind = Bind<true>,
 };
 
+constexpr lazyplug_devices kDevices = {
+    .size = sizeof(lazyplug_devices),
+    .stream = [](const lazyplug_context*) { return CurrentStream(); },
+    .new_tensor =
+        [](const lazyplug_context*, lazyplug_dtype dtype, int32_t ndim, const int64_t* shape,
+           lazyplug_value* result) {
+          return Deliver(result, [&] { return AllocateOnDevice(dtype, ndim, shape); });
+        },
+};
+
 const void* GetExtension(const lazyplug_context*, const char* id) noexcept {
+  if (std::string_view(OrEmpty(id)) == LAZYPLUG_DEVICES) return &kDevices;
   if (std::string_view(OrEmpty(id)) == LAZYPLUG_PACKED_LISTS) return &kPackedLists;
   if (std::string_view(OrEmpty(id)) == LAZYPLUG_CALLBACKS) return &kCallbacks;
   if (std::string_view(OrEmpty(id)) == detail::kClassesExtension) return &kClasses;

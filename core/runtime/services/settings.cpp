@@ -34,21 +34,28 @@ Error UnknownSetting(const catalog::Entry& entry, const std::string& key, ErrorC
 
 }  // namespace
 
+std::optional<Error> CheckOverrides(const Options& options, const catalog::Entry& entry) {
+  const auto overrides = options.config.find(entry.name());
+  if (overrides == options.config.end()) return std::nullopt;
+  for (const auto& [key, value] : overrides->second) {
+    const Literal& initial = entry.manifest.config[key];
+    if (initial == Literal()) return UnknownSetting(entry, key, ErrorCode::kBadOption);
+    const Type type = TypeOfDefault(initial);
+    if (manifest::Fits(value, type)) continue;
+    return Describe(
+        base::Cat("cannot configure plugin '", entry.name(), "'"),
+        {ErrorCode::kBadOption, base::Cat("the setting ", base::Quote(key), " must be ", type.ToString()),
+         "give a value of the same type as its default"},
+        {.entry = entry});
+  }
+  return std::nullopt;
+}
+
 std::optional<Error> CheckOverrides(const Snapshot& snapshot) {
   for (const auto& [plugin, overrides] : snapshot.options.config) {
-    const catalog::Entry* entry = snapshot.catalog.Find(plugin);
-    if (entry == nullptr || entry->fatal() != nullptr || !snapshot.resolver.Enabled(plugin)) continue;
-    for (const auto& [key, value] : overrides) {
-      const Literal& initial = entry->manifest.config[key];
-      if (initial == Literal()) return UnknownSetting(*entry, key, ErrorCode::kBadOption);
-      const Type type = TypeOfDefault(initial);
-      if (manifest::Fits(value, type)) continue;
-      return Describe(
-          base::Cat("cannot configure plugin '", plugin, "'"),
-          {ErrorCode::kBadOption, base::Cat("the setting ", base::Quote(key), " must be ", type.ToString()),
-           "give a value of the same type as its default"},
-          {.entry = *entry});
-    }
+    const catalog::Entry* entry = snapshot.catalog().Find(plugin);
+    if (entry == nullptr || entry->fatal() != nullptr || !snapshot.resolver().Enabled(plugin)) continue;
+    if (std::optional<Error> error = CheckOverrides(snapshot.options, *entry)) return error;
   }
   return std::nullopt;
 }

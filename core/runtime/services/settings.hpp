@@ -12,6 +12,7 @@ namespace lazyplug::runtime {
 
 // The first override with an unknown key or of the wrong type.
 std::optional<Error> CheckOverrides(const Snapshot& snapshot);
+std::optional<Error> CheckOverrides(const Options& options, const catalog::Entry& entry);
 
 Result<Value> ReadSetting(const Plugin& plugin, const std::string& key);
 

@@ -111,7 +111,8 @@ TEST_F(Calls, BadArgumentsAreRefusedBeforeAnythingLoads) {
                    "showcase.twice: the argument 'x' ", "");
   };
   EXPECT_EQ(spoilt([](lazyplug_tensor& t) { t.device_type = 2; }),
-            "is on DLPack device type 2; copy it to the CPU");
+            "showcase.twice: its tensors are on cuda:0, and it has no version for that device\n  remedy: "
+            "copy them to the CPU");
   EXPECT_EQ(spoilt([](lazyplug_tensor& t) { t.byte_offset = 1; }), "is not aligned to 4 bytes; pass a copy");
   EXPECT_EQ(spoilt([](lazyplug_tensor& t) { t.data = nullptr; }), "has elements but no memory");
   EXPECT_EQ(spoilt([](lazyplug_tensor& t) { t.ndim = -1; }), "has an impossible shape, or more than 64 axes");

@@ -1,0 +1,104 @@
+#include "runtime/lifecycle/retirement.hpp"
+
+#include <algorithm>
+
+#include "platform/threads.hpp"
+#include "runtime/lifecycle/exit.hpp"
+
+namespace lazyplug::runtime {
+
+using platform::Lock;
+
+Retirement::~Retirement() {
+  std::thread sweeper;
+  {
+    const Lock lock(mutex_);
+    ForgetParentsThread();
+    sweeper.swap(sweeper_);
+  }
+  if (sweeper.joinable()) sweeper.join();
+}
+
+// The child of a fork can neither join it nor detach it.
+void Retirement::ForgetParentsThread() {
+  if (std::exchange(forks_, ForkGeneration()) == ForkGeneration()) return;
+  new (&sweeper_) std::thread;
+  sweeping_ = false;
+}
+
+void Retirement::Add(std::span<const Plugin* const> plugins) {
+  if (plugins.empty()) return;
+  for (const Plugin* plugin : plugins) plugin->Retire();
+  gate_.MarkRunningCalls();
+  {
+    const Lock lock(mutex_);
+    called_.insert(called_.end(), plugins.begin(), plugins.end());
+  }
+  StopUnused();
+}
+
+void Retirement::StopUnused() {
+  if (gate_.HasThisThreadInside() || this_thread.where() == ThreadState::kNoGate || Sweep()) StopUnusedSoon();
+}
+
+// Without a thread, the next release or reload tries again.
+void Retirement::StopUnusedSoon() try {
+  if (gate_.closed() || Exiting()) return;
+  const std::vector<unsigned> cpus = platform::UsableCpus();
+  std::thread finished;
+  {
+    const Lock lock(mutex_);
+    ForgetParentsThread();
+    asked_ = true;
+    if (sweeping_) return;
+    finished =
+        std::exchange(sweeper_, platform::StartWorker("lazyplug-stop", cpus, [this] { SweepWhileNeeded(); }));
+    sweeping_ = true;
+  }
+  if (finished.joinable()) finished.join();
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+}
+
+// The end of a call signals nothing, so it polls.
+void Retirement::SweepWhileNeeded() {
+  using std::chrono::milliseconds;
+  for (milliseconds pause(1);; pause = std::min(2 * pause, milliseconds(50))) {
+    if (Sweep()) {
+      std::this_thread::sleep_for(pause);
+      continue;
+    }
+    const Lock lock(mutex_);
+    sweeping_ = std::exchange(asked_, false);
+    if (!sweeping_) return;
+  }
+}
+
+bool Retirement::Sweep() {
+  const Activity sweep(gate_);
+  while (!gate_.closed() && !Exiting()) {
+    const std::vector<Plugin*> unused = TakeUnused();
+    for (Plugin* part : unused) loader_.Stop(*part);
+    const Lock lock(mutex_);
+    if (unused.empty()) return !called_.empty();
+  }
+  return false;
+}
+
+// Only a call could pin a plugin that nothing pins, so the calls come first.
+std::vector<Plugin*> Retirement::TakeUnused() {
+  const Lock lock(mutex_);
+  if (!called_.empty() && !Gate::AnyMarkedCall()) {
+    pinned_.insert(pinned_.end(), called_.begin(), called_.end());
+    called_.clear();
+  }
+  std::vector<Plugin*> unused;
+  std::erase_if(pinned_, [&](const Plugin* plugin) {
+    const std::vector<Plugin*> parts = loader_.PartsOf(*plugin);
+    if (std::ranges::any_of(parts, [](const Plugin* part) { return part->handles().pinned(); })) return false;
+    unused.insert(unused.end(), parts.begin(), parts.end());
+    return true;
+  });
+  return unused;
+}
+
+}  // namespace lazyplug::runtime
