@@ -8,6 +8,7 @@
 #include "backends/descriptor.hpp"
 #include "base/text.hpp"
 #include "check/signature_text.hpp"
+#include "manifest/devices.hpp"
 #include "manifest/records.hpp"
 
 namespace lazyplug::check {
@@ -179,6 +180,29 @@ std::vector<Difference> FindDifferences(const lazyplug_plugin* descriptor, const
   if (fault && found.empty()) found.push_back({{}, fault->cause, fault->remedy});
   if (const void* mistake = read.well_formed() ? read.Extension(detail::kMistakeExtension) : nullptr)
     found.push_back({{}, static_cast<const char*>(mistake), "Correct the body of LAZYPLUG_PLUGIN."});
+  return found;
+}
+
+// The device's list is judged first, so that the rest is about the functions that the code has.
+std::vector<Difference> FindDifferences(const lazyplug_plugin* descriptor, const Manifest& manifest,
+                                        const Manifest::Device& device) {
+  backends::Descriptor read;
+  read.Read(descriptor, manifest::ManifestOfDevice(manifest, device));
+  Manifest::Device mended = device;
+  if (read.well_formed()) {
+    mended.functions.clear();
+    for (const lazyplug_function& function : read.Functions()) mended.functions.emplace_back(function.name);
+  }
+  std::vector<Difference> found = FindDifferences(descriptor, manifest::ManifestOfDevice(manifest, mended));
+  if (std::set(mended.functions.begin(), mended.functions.end()) !=
+      std::set(device.functions.begin(), device.functions.end())) {
+    std::string listed;
+    for (const std::string& name : mended.functions)
+      listed += Cat(listed.empty() ? "" : ", ", AsTomlString(name));
+    found.push_back({device.position,
+                     Cat("the code for ", device.name, " exports other functions than these"),
+                     Cat("Change the code, or write:\nfunctions = [", listed, "]")});
+  }
   return found;
 }
 

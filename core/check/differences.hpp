@@ -16,5 +16,7 @@ struct Difference {
 };
 
 std::vector<Difference> FindDifferences(const lazyplug_plugin* descriptor, const Manifest& manifest);
+std::vector<Difference> FindDifferences(const lazyplug_plugin* descriptor, const Manifest& manifest,
+                                        const Manifest::Device& device);
 
 }  // namespace lazyplug::check

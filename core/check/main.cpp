@@ -1,5 +1,7 @@
-// check_plugin MANIFEST LIBRARY: fails, with a compiler's kind of message, if a registry would refuse the
-// pair. It maps the library and asks it to describe itself. It runs no `init`, so it needs no other plugin.
+// check_plugin MANIFEST LIBRARY [DEVICE]: fails, with a compiler's kind of message, if a registry would
+// refuse the pair. It maps the library and asks it to describe itself. It runs no `init`, so it needs no
+// other plugin.
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -26,7 +28,7 @@ void GiveUpLater(const std::string& library) {
   }).detach();
 }
 
-bool Check(const std::string& manifest, const std::string& library) {
+bool Check(const std::string& manifest, const std::string& library, std::string_view device_name) {
   const catalog::Entry entry = catalog::ReadEntry(manifest);
   bool sound = true;
   for (const manifest::Diagnostic& each : entry.diagnostics) {
@@ -36,6 +38,11 @@ bool Check(const std::string& manifest, const std::string& library) {
     sound = sound && harmless;
   }
   if (entry.fatal() != nullptr) return false;
+  const auto device = std::ranges::find(entry.manifest.devices, device_name, &Manifest::Device::name);
+  if (!device_name.empty() && device == entry.manifest.devices.end()) {
+    Say(manifest, "error", base::Cat("it has no usable [devices.", device_name, "]"), "Run plugcheck on it.");
+    return false;
+  }
 
   GiveUpLater(library);
   const std::variant<platform::EntryPoint, base::Fault> opened = platform::OpenLibrary(library);
@@ -46,8 +53,10 @@ bool Check(const std::string& manifest, const std::string& library) {
         fault->remedy);
     return sound && may_load_elsewhere;
   }
-  const std::vector<Difference> differences =
-      FindDifferences(std::get<platform::EntryPoint>(opened)(), entry.manifest);
+  const lazyplug_plugin* descriptor = std::get<platform::EntryPoint>(opened)();
+  const std::vector<Difference> differences = device_name.empty()
+                                                  ? FindDifferences(descriptor, entry.manifest)
+                                                  : FindDifferences(descriptor, entry.manifest, *device);
   for (const Difference& each : differences)
     Say(catalog::Place(entry, each.position), "error", each.cause, each.remedy);
   return sound && differences.empty();
@@ -58,10 +67,11 @@ bool Check(const std::string& manifest, const std::string& library) {
 
 int main(int argc, char** argv) {
   using std::filesystem::absolute;
-  if (argc != 3) return std::fputs("Usage: check_plugin MANIFEST LIBRARY\n", stderr), 2;
+  if (argc != 3 && argc != 4) return std::fputs("Usage: check_plugin MANIFEST LIBRARY [DEVICE]\n", stderr), 2;
   try {
     // Past the library's static destructors, which may expect a host.
-    std::_Exit(lazyplug::check::Check(absolute(argv[1]), absolute(argv[2])) ? 0 : 1);
+    std::_Exit(lazyplug::check::Check(absolute(argv[1]), absolute(argv[2]), argc == 4 ? argv[3] : "") ? 0
+                                                                                                      : 1);
   } catch (const std::exception& thrown) {
     lazyplug::check::Say(argv[2], "error", "it threw while describing itself", thrown.what());
     std::_Exit(1);

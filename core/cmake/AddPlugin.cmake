@@ -1,5 +1,5 @@
 # lazyplug_add_plugin(<target> MANIFEST <dir/NAME.toml> SOURCES <file>...
-#                     [OUTPUT_DIRECTORY <dir>] [DESTINATION <dir>] [COMPONENT <name>] [STATIC] [CHECK])
+#                     [OUTPUT_DIRECTORY <dir>] [DESTINATION <dir>] [COMPONENT <name>] [STATIC | DEVICE <name>] [CHECK])
 #
 # Builds the manifest's library and each of its [[variants]] for this architecture, exporting the entry point
 # alone, and stages them with the manifest in OUTPUT_DIRECTORY (default: plugins/ in the project's build tree).
@@ -9,16 +9,19 @@
 # With STATIC, <target> is instead a static library of the portable code. Link it, include
 # <lazyplug/builtin/NAME.hpp>, and put lazyplug::builtin::NAME_plugin in Options::builtin.
 #
+# With DEVICE, <target> is instead the library of the manifest's [devices.<name>]. Give it the same folders.
+#
 # With CHECK, the build fails on an undefined symbol, and on a manifest that disagrees with the code.
 
 include("${CMAKE_CURRENT_LIST_DIR}/CpuFlags.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ReadManifest.cmake")
 
 function(lazyplug_add_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST;OUTPUT_DIRECTORY;DESTINATION;COMPONENT" "SOURCES")
-  if(arg_UNPARSED_ARGUMENTS OR NOT arg_MANIFEST OR NOT arg_SOURCES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST;OUTPUT_DIRECTORY;DESTINATION;COMPONENT;DEVICE" "SOURCES")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_MANIFEST OR NOT arg_SOURCES OR (arg_STATIC AND arg_DEVICE)
+     OR "DEVICE" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "Usage: lazyplug_add_plugin(${target} MANIFEST <NAME.toml> SOURCES <file>... "
-                        "[OUTPUT_DIRECTORY <dir>] [DESTINATION <dir>] [COMPONENT <name>] [STATIC] [CHECK])")
+                        "[OUTPUT_DIRECTORY <dir>] [DESTINATION <dir>] [COMPONENT <name>] [STATIC | DEVICE <name>] [CHECK])")
   endif()
   get_filename_component(manifest "${arg_MANIFEST}" ABSOLUTE)
   get_filename_component(name "${manifest}" NAME_WLE)
@@ -42,6 +45,10 @@ function(lazyplug_add_plugin target)
   set(component "")
   if(arg_COMPONENT)
     set(component COMPONENT ${arg_COMPONENT})
+  endif()
+  if(arg_DEVICE)
+    _lazyplug_add_device(${target} ${name} "${manifest}" "${arg_DEVICE}" ${arg_SOURCES})
+    return()
   endif()
   configure_file("${manifest}" "${stage}/${name}.toml" COPYONLY)
   if(arg_DESTINATION)
@@ -69,6 +76,20 @@ function(lazyplug_add_plugin target)
     target_compile_options(${variant} PRIVATE ${options})
     cmake_language(EVAL CODE "cmake_language(DEFER CALL _lazyplug_finish_variant ${target} ${variant})")
   endforeach()
+endfunction()
+
+# The plugin's own target stages and installs the manifest.
+function(_lazyplug_add_device target name manifest device)
+  unset(manifest_device_${device}_library)
+  _lazyplug_read_manifest("${manifest}" ${name})
+  if(NOT DEFINED manifest_device_${device}_library)
+    message(FATAL_ERROR "${manifest} names no library for the device of ${target}. Add these lines to it:\n"
+                        " [devices.${device}]\n library = \"lib${name}.${device}.so\"\n functions = [...]")
+  endif()
+  _lazyplug_add_library(${target} "${manifest_device_${device}_library}" ${ARGN})
+  if(arg_CHECK)
+    _lazyplug_check(${target} ${target} "${manifest}" ${device})
+  endif()
 endfunction()
 
 # At the end of the directory, for the properties that take no generator expressions.
@@ -133,7 +154,7 @@ function(_lazyplug_link_headers target)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES lazyplug::plugin)
 endfunction()
 
-# Checks `module`, whose code is that of `target`, each time that it is linked.
+# Checks `module`, whose code is that of `target`, each time that it is linked. A device's name may follow.
 function(_lazyplug_check module target manifest)
   # A sanitizer's runtime is missing until the host brings it, so such a library neither links alone nor loads.
   set(flags "${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${CMAKE_C_COMPILER_ARG1} ${CMAKE_CXX_COMPILER_ARG1}")
@@ -154,7 +175,7 @@ function(_lazyplug_check module target manifest)
   add_dependencies(${module} lazyplug::check_plugin)
   add_custom_command(TARGET ${module} POST_BUILD VERBATIM COMMAND_EXPAND_LISTS
     COMMAND "$<IF:${sanitized},${CMAKE_COMMAND};-E;true,$<TARGET_FILE:lazyplug::check_plugin>>"
-            "${manifest}" "$<TARGET_FILE:${module}>")
+            "${manifest}" "$<TARGET_FILE:${module}>" ${ARGN})
 endfunction()
 
 # A static library cannot be asked, so it is also linked into a module that nothing else uses.

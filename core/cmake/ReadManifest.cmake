@@ -29,7 +29,7 @@ function(_lazyplug_read_word token)
 endfunction()
 
 # Sets, in the caller's scope: manifest_library, manifest_variants (their indices), and for each index i,
-# manifest_variant_<i>_library and manifest_variant_<i>_cpu.
+# manifest_variant_<i>_library and manifest_variant_<i>_cpu; and for each device, manifest_device_<name>_library.
 function(_lazyplug_read_manifest file name)
   file(READ "${file}" text)
   # Stand-ins for what would garble a CMake list or end a string too soon. TOML allows none of them in a file.
@@ -102,13 +102,15 @@ function(_lazyplug_read_manifest file name)
       endif()
     elseif(mode STREQUAL "key")
       string(APPEND key ".${part}")
-    elseif(key MATCHES "^\\.(plugin|variants)\\.library$" AND word MATCHES "/$|^$|[;\\\\\"<>\t\n]")
+    elseif(key MATCHES "^\\.(plugin|variants|devices\\.[^.]+)\\.library$" AND word MATCHES "/$|^$|[;\\\\\"<>\t\n]")
       message(FATAL_ERROR "${file}: CMake cannot build a library called ${word}. Give the path of a file, "
                           "with none of ; \\ \" < >")
     elseif(key STREQUAL ".plugin.library")
       set(library "${word}")
     elseif(key STREQUAL ".variants.library")
       set(_lazyplug_library_${index} "${word}")
+    elseif(key MATCHES "^\\.devices\\.([^.]+)\\.library$")
+      set(manifest_device_${CMAKE_MATCH_1}_library "${word}" PARENT_SCOPE)
     elseif(key STREQUAL ".variants.cpu")
       list(APPEND _lazyplug_cpu_${index} "${word}")
     endif()

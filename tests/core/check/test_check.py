@@ -65,6 +65,27 @@ def test_the_build_fails_for_as_long_as_the_two_disagree(project, generator, mor
     assert project.build()[0]
 
 
+def test_a_device_library_is_held_to_its_list_and_to_the_signatures(project):
+    functions = "".join(f'[functions.{name}]\nsignature = "(x: tensor) -> None"\n' for name in "abc")
+    device = '[devices.ext_dev]\nlibrary = "far/x.so"\nfunctions = ["a", "b"]\n'
+    code = c_plugin({"a": "(tensor) -> int", "c": "(tensor) -> None"})
+    project.configure(code, HEAD + device + functions, "DEVICE ext_dev")
+    built, said = project.build()
+    assert not built and said.count(": error: ") == 2
+    assert "x.toml:4: error: the code for ext_dev exports other functions" in said
+    assert '\nfunctions = ["a", "c"]\n' in said
+    assert "'a' is (x: tensor) -> None here, but (tensor) -> int in the code" in said
+    project.manifest.write_text(HEAD + device.replace('"b"', '"c"') + functions.replace("None", "int", 1))
+    assert project.build()[0]
+    assert (project.folder / "build/plugins/far/x.so").exists()
+
+
+def test_a_device_that_the_manifest_lacks_stops_the_build(project, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        project.configure(c_plugin({}), HEAD, "DEVICE cuda")
+    assert '[devices.cuda]\n   library = "libx.cuda.so"' in capfd.readouterr().err
+
+
 def test_all_differences_come_at_once_and_their_lines_mend_the_manifest(project):
     exported = {
         "same": "(int) -> int",

@@ -47,7 +47,7 @@ class CheckCommand : public Command {
     }
 
     Summary summary;
-    if (load_) summary = CheckLoads(set, config, libraries.unloadable, timeout_.value_or(10), reporter_);
+    if (load_) summary = CheckLoads(set, config, libraries, timeout_.value_or(10), reporter_);
     const std::size_t named =
         std::ranges::count_if(set.plugins(), [&](auto* plugin) { return set.IsNamed(*plugin); });
     summary.checked = Count(named + set.shadowed().size(), "manifest");

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "backends/library_choice.hpp"
 #include "catalog/verdicts.hpp"
@@ -24,6 +25,13 @@ struct ListedPlugin {
   const std::string& library() const {
     const auto* variant = lazyplug::backends::ChooseVariant(*manifest);
     return variant != nullptr ? variant->library : manifest->library;
+  }
+
+  std::string StatusOf(const lazyplug::Manifest::Device& device) const {
+    std::error_code error;
+    const bool built =
+        std::filesystem::exists(lazyplug::backends::LibraryPath(*manifest, device.library), error);
+    return status == "ok" && !built ? "absent" : status;
   }
 };
 
@@ -55,6 +63,10 @@ std::string ListAsText(const std::vector<ListedPlugin>& listed) {
   std::string reasons;
   for (const ListedPlugin& row : listed) {
     rows.push_back({row.manifest->name, row.manifest->version, row.status, row.library(), row.file});
+    for (const auto& device : row.manifest->devices) {
+      rows.push_back({row.manifest->name + ":" + device.name, row.manifest->version, row.StatusOf(device),
+                      device.library, row.file});
+    }
     if (!row.reason.empty()) reasons += Printable(row.file + " is " + row.status + ": " + row.reason) + "\n";
   }
   return FormatTable(std::move(rows)) + (reasons.empty() ? "" : "\n" + reasons);
@@ -81,6 +93,10 @@ std::string ListAsJson(const PluginSet& set, const std::vector<ListedPlugin>& li
                  {"library", row.library()},
                  {"status", row.status},
                  {"reason", row.reason}};
+    for (const auto& device : row.manifest->devices) {
+      json["devices"][device.name] = {
+          {"library", device.library}, {"functions", device.functions}, {"status", row.StatusOf(device)}};
+    }
     if (row.verdict != nullptr) json["error"] = ErrorAsJson(ErrorOf(set, *row.verdict));
     return json;
   };

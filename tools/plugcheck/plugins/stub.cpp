@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -72,6 +73,9 @@ class StubWriter {
     for (const Manifest::Function& function : manifest.functions) names_.insert(function.name);
     for (const Manifest::Record& record : manifest.records) {
       for (const Manifest::Record::Field& field : record.fields) names_.insert(field.name);
+    }
+    for (const Manifest::Device& device : manifest.devices) {
+      for (const std::string& function : device.functions) devices_[function].push_back(device.name);
     }
   }
 
@@ -217,13 +221,22 @@ class StubWriter {
     }
     const std::string head = "def " + function.name + "(" + Join(parts, ", ") + ") -> " +
                              Annotation(signature.result, Role::kResult);
-    return head + (function.doc.empty() ? ": ...\n" : ":\n" + Docstring(function.doc, "    "));
+    const std::string doc = Documentation(function);
+    return head + (doc.empty() ? ": ...\n" : ":\n" + Docstring(doc, "    "));
+  }
+
+  std::string Documentation(const Manifest::Function& function) const {
+    const auto devices = devices_.find(function.name);
+    if (devices == devices_.end()) return function.doc;
+    return function.doc + (function.doc.empty() ? "" : "\n\n") + "It also takes tensors on " +
+           Join(devices->second, " or ") + ".";
   }
 
   const Manifest& manifest_;
   lazyplug::manifest::Records records_;
   std::set<std::string> names_;
   std::set<std::string> imports_;
+  std::map<std::string, std::vector<std::string>> devices_;  // by function
 };
 
 }  // namespace

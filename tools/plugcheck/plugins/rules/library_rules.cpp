@@ -101,12 +101,13 @@ a.c: int helper; void lazyplug_entry(void) {}
 $ cc -shared -fPIC a.c -o liba.so
 $ plugcheck --binaries .)");
 
-// The library or one variant of a plugin.
+// The library of a plugin, of one of its variants or of one of its devices.
 struct Build {
   const Plugin* plugin;
   std::string library;  // as the manifest spells it
   lazyplug::Position position;
   bool chosen;  // for this CPU
+  const lazyplug::Manifest::Device* device = nullptr;
 
   std::string path() const { return lazyplug::backends::LibraryPath(plugin->manifest, library); }
 };
@@ -120,7 +121,13 @@ std::vector<Build> BuildsOf(const Plugin& plugin) {
     if (std::ranges::any_of(variant.cpu, lazyplug::platform::IsForeignCpuFlag)) continue;
     builds.push_back({&plugin, variant.library, variant.position, &variant == chosen});
   }
+  for (const auto& device : manifest.devices)
+    builds.push_back({&plugin, device.library, device.position, false, &device});
   return builds;
+}
+
+bool IsMissing(const SharedLibrary& library) {
+  return library.fault() && library.fault()->code == lazyplug::ErrorCode::kLibraryMissing;
 }
 
 std::string FileName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
@@ -164,11 +171,16 @@ class LibraryChecker {
       if (loads_.contains(other)) earlier.push_back(loads_[other]);
     }
     for (const Build& build : BuildsOf(plugin)) {
+      if (build.device != nullptr && IsMissing(linker_.files().Open(build.path()))) {
+        NoteMissingDevice(build);
+        continue;
+      }
       report_.checked += set_.IsNamed(plugin) ? 1 : 0;
       const auto follow = [this, count = std::size_t{0}](const LinkedLibrary& linked) mutable {
         return !owners_.contains(linked.library) || count++ <= kMaxLinkedPlugins;
       };
-      LinkerLoad& load = linker_.Load(build.path(), {earlier, follow, build.chosen});
+      LinkerLoad& load =
+          linker_.Load(build.path(), {earlier, follow, build.chosen || build.device != nullptr});
       const std::set<const LinkedLibrary*> of_others = CheckLinksToPlugins(build, load);
       CheckExports(build, load, of_others);
       CheckLinks(build, load);
@@ -196,7 +208,21 @@ class LibraryChecker {
 
   void Refuse(const Build& build, Rule rule, std::string_view predicate, std::string help) {
     if (build.chosen) report_.unloadable.insert(build.plugin);
+    if (build.device != nullptr) report_.unloadable_devices.insert(build.device);
     Add(build, rule, predicate, std::move(help));
+  }
+
+  // Only a note: one manifest serves the builds with the device's compiler, and those without.
+  void NoteMissingDevice(const Build& build) {
+    report_.unloadable_devices.insert(build.device);
+    if (!set_.IsNamed(*build.plugin)) return;
+    const std::string& device = build.device->name;
+    reporter_.Add(
+        {.rule = kMissingLibraryRule,
+         .message = Cat(Quote(build.library), " does not exist, so calls on ", device, " will fail"),
+         .location = set_.Locate(*build.plugin, build.position),
+         .help = Cat("to serve that device, build it: lazyplug_add_plugin(... DEVICE ", device, ")"),
+         .severity = Severity::kNote});
   }
 
   void CheckExports(const Build& build, const LinkerLoad& load,
@@ -269,9 +295,7 @@ class LibraryChecker {
     for (const LinkedLibrary& linked : load.libraries) {
       if (!linked.objection.empty()) {
         Rule rule = linked.parent == nullptr ? kDamagedLibraryRule : kUnresolvedDependencyRule;
-        if (linked.parent == nullptr && linked.library->fault() &&
-            linked.library->fault()->code == lazyplug::ErrorCode::kLibraryMissing)
-          rule = kMissingLibraryRule;
+        if (linked.parent == nullptr && IsMissing(*linked.library)) rule = kMissingLibraryRule;
         Refuse(build, rule, Which(linked) + linked.objection, linked.remedy);
       }
       for (const auto& [provider, version] : linked.lacking) {

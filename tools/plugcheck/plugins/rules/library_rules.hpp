@@ -16,9 +16,10 @@ struct LibraryReport {
   std::vector<PluginEdge> hidden_edges;
   // Those whose library for this CPU has a fault that would stop it from loading.
   std::set<const Plugin*> unloadable;
+  std::set<const lazyplug::Manifest::Device*> unloadable_devices;
 };
 
-// Reads the library of each named plugin, and each of its variants for this architecture. Runs none of them.
+// Reads each named plugin's library, its variants for this architecture and its devices'. Runs none of them.
 LibraryReport CheckLibraries(const PluginSet& set, Reporter& reporter);
 
 }  // namespace plugcheck

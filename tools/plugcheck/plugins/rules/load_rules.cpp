@@ -138,9 +138,10 @@ class LoadChecker {
   LoadChecker(const PluginSet& set, const Config& config, double timeout_seconds, Reporter& reporter)
       : set_(set), timeout_(timeout_seconds), reporter_(reporter), registry_(Open(set, config)) {}
 
-  LoadRow Load(const Plugin& plugin, const std::vector<std::string>& required) {
-    LoadRow row{plugin.name(), "skipped"};
-    const auto status = registry_.Status(plugin.name());
+  // `name` is the plugin's, or that of one of its devices' libraries: "float8:cuda".
+  LoadRow Load(const Plugin& plugin, const std::string& name, const std::vector<std::string>& required) {
+    LoadRow row{name, "skipped"};
+    const auto status = registry_.Status(name);
     if (!status || status->state != lazyplug::PluginState::kUnloaded) {
       row.reason = plugin.fatal() != nullptr
                        ? "its manifest is broken"
@@ -152,8 +153,8 @@ class LoadChecker {
       row.reason = "a registry would find " + set_.Spelled(found->file) + " first";
       return row;
     }
-    const ChildOutcome child = RunInChild(
-        [&](const SendMessage& send) { LoadAndStop(registry_, plugin.name(), required, send); }, timeout_);
+    const ChildOutcome child =
+        RunInChild([&](const SendMessage& send) { LoadAndStop(registry_, name, required, send); }, timeout_);
 
     std::istringstream result(child.messages.size() > 1 ? child.messages[1] : "");
     std::string word;
@@ -175,7 +176,7 @@ class LoadChecker {
       row.library = set_.Spelled({std::istreambuf_iterator(result), {}});
     } else {
       row.status = child.end == ChildOutcome::End::kTimedOut ? "timeout" : "crashed";
-      ReportDeath(plugin, child);
+      ReportDeath(plugin, Quoted(name), child);
     }
     return row;
   }
@@ -206,11 +207,10 @@ class LoadChecker {
          .json_fields = [error](Json& json) { json["error"] = ErrorAsJson(error); }});
   }
 
-  void ReportDeath(const Plugin& plugin, const ChildOutcome& child) {
+  void ReportDeath(const Plugin& plugin, const std::string& name, const ChildOutcome& child) {
     constexpr const char* kStages[] = {"while what it requires was loading", "while loading",
                                        "while shutting down", "in a static destructor, at exit"};
     const char* stage = kStages[std::min<std::size_t>(child.messages.size(), 3)];
-    const std::string name = Quoted(plugin.name());
     if (child.end == ChildOutcome::End::kTimedOut) {
       return Report(plugin, kLoadTimeoutRule, Cat(name, " ran out of time ", stage),
                     "look for a deadlock or slow work in its static constructors, init and shutdown, or "
@@ -263,7 +263,7 @@ Summary SummaryOf(std::vector<LoadRow> rows) {
 
 }  // namespace
 
-Summary CheckLoads(const PluginSet& set, const Config& config, const std::set<const Plugin*>& unloadable,
+Summary CheckLoads(const PluginSet& set, const Config& config, const LibraryReport& libraries,
                    double timeout_seconds, Reporter& reporter) {
   const PluginGraph eager(set, Resolved(set).eager);
   std::vector<Node> order;
@@ -280,16 +280,22 @@ Summary CheckLoads(const PluginSet& set, const Config& config, const std::set<co
   for (const Node node : order) {
     const Plugin& plugin = *set.plugins()[node];
     progress.Show(plugin.name());
-    std::string reason = unloadable.contains(&plugin) ? "its library cannot load" : "";
+    std::string reason;
     std::vector<std::string> required;
     for (const auto index : eager.graph.out_edges(node)) {
       const Plugin& other = *eager.edges[index].to;
       if (failed.contains(&other)) reason = "it requires " + Quoted(other.name()) + ", which did not load";
       if (!other.is_host) required.push_back(other.name());
     }
-    rows.push_back(reason.empty() ? checker.Load(plugin, required)
-                                  : LoadRow{plugin.name(), "skipped", reason});
+    const auto load = [&](const std::string& name, bool unloadable) {
+      if (reason.empty() && !unloadable) return checker.Load(plugin, name, required);
+      return LoadRow{name, "skipped", reason.empty() ? "its library cannot load" : reason};
+    };
+    rows.push_back(load(plugin.name(), libraries.unloadable.contains(&plugin)));
     if (rows.back().status != "ok") failed.insert(&plugin);
+    for (const auto& device : plugin.manifest.devices)
+      rows.push_back(
+          load(Cat(plugin.name(), ":", device.name), libraries.unloadable_devices.contains(&device)));
   }
   return SummaryOf(std::move(rows));
 }
