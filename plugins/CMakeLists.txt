@@ -20,3 +20,4 @@ lazyplug_add_bundled_plugin(float8 cast.cpp mx.cpp plugin.cpp scaling.cpp)
 lazyplug_add_bundled_plugin(kernel elements.cpp float_multiplier.cpp foreach.cpp int_multiplier.cpp matmul.cpp
                             plugin.cpp product.cpp right_matrix.cpp)
 lazyplug_add_bundled_plugin(quantization affine.cpp linear.cpp packing.cpp parameters.cpp plugin.cpp)
+add_subdirectory(cuda)

@@ -32,6 +32,14 @@ struct NamedTensor {
   }
 }
 
+inline void CheckOut(const Out& out, lazyplug::DType dtype, Shape shape,
+                     std::initializer_list<NamedTensor> inputs) {
+  RequireDType(*out, "out", dtype);
+  if (!SameShape(out->shape(), shape)) Refuse({"out must have shape ", shape, ", not ", out->shape()});
+  if (OverlapsItself(*out)) Refuse({"the elements of out overlap each other; give it a buffer of its own"});
+  RequireApart(out, inputs);
+}
+
 // Kernels write to data(), which is always contiguous.
 template <class T>
 class Output {
@@ -40,11 +48,7 @@ class Output {
                            std::initializer_list<NamedTensor> inputs)
       : context_(context) {
     if (out) {
-      RequireDType(*out, "out", dtype);
-      if (!SameShape(out->shape(), shape)) Refuse({"out must have shape ", shape, ", not ", out->shape()});
-      if (OverlapsItself(*out))
-        Refuse({"the elements of out overlap each other; give it a buffer of its own"});
-      RequireApart(out, inputs);
+      CheckOut(out, dtype, shape, inputs);
       (out->contiguous() ? dense_ : strided_) = *out;
     }
     if (!dense_) dense_ = context.NewTensor(dtype, shape);

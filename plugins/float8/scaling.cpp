@@ -8,15 +8,12 @@
 #include <vector>
 
 #include "common/block_scan.hpp"
+#include "float8/arguments.hpp"
 #include "float8/functions.hpp"
 #include "float8/runs.hpp"
 
 namespace bundled::float8 {
 namespace {
-
-bool IsTraining(std::string_view convention) {
-  return Choose("convention", convention, {"inference", "training"}) == 1;
-}
 
 float TrainingScale(double amax, const Minifloat& format, bool power_of_two) {
   if (std::isnan(amax)) return static_cast<float>(amax);
@@ -85,17 +82,9 @@ std::tuple<Tensor, Tensor> Quantize(Context context, const Tensor& x, std::strin
                                     std::string_view granularity, std::string_view convention,
                                     bool power_of_two, const OptionalTensor& scale) {
   const Minifloat target = ParseFloat8(format);
-  const bool per_row = Choose("granularity", granularity, {"tensor", "row"}) == 1;
   const bool training = IsTraining(convention);
-  if (power_of_two && (!training || scale)) {
-    Refuse(
-        {"power_of_two rounds a training scale that is chosen here: it needs convention='training', and no "
-         "scale"});
-  }
+  const Blocks blocks = BlocksToQuantize(x, granularity, training, power_of_two, scale);
   const FloatInput input(context, x, "x");
-  const Blocks blocks = scale     ? Blocks::OfScale(x.shape(), scale->shape())
-                        : per_row ? Blocks::PerRow(x.shape())
-                                  : Blocks::PerTensor(x.shape());
   const MutableTensor codes = context.NewTensor(lazyplug::kUint8, x.shape());
   const MutableTensor scales = context.NewTensor(lazyplug::kFloat32, blocks.shape);
   const ScaledQuantizer quantizer(target, training, power_of_two, blocks, scales.data<float>(),
@@ -117,11 +106,7 @@ Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, std
                   std::string_view convention, const Out& out) {
   const Minifloat source = ParseFloat8(format);
   const bool training = IsTraining(convention);
-  RequireDType(codes, "codes", lazyplug::kUint8);
-  if (scale.dtype() == lazyplug::kUint8) {
-    RefuseType({"scale must hold floats, not uint8; the results of mx_quantize go to mx_dequantize"});
-  }
-  const Blocks blocks = Blocks::OfScale(codes.shape(), scale.shape());
+  const Blocks blocks = BlocksToDequantize(codes, scale);
   const std::vector<float> scales = FloatInput(scale, "scale").ToVector();
   const Input<uint8_t> input(context, codes);
   const Output<float> values(context, lazyplug::kFloat32, codes.shape(), out,

@@ -23,8 +23,6 @@ struct ElementType {
   long double (*read)(const void* element);
   // x[i] = fma(alpha, y[i], x[i]); with `same_y`, every y[i] is y[0].
   void (*add_scaled)(void* x, const void* y, bool same_y, Element alpha, size_t count);
-
-  bool is_float() const { return dtype.code == LAZYPLUG_DTYPE_FLOAT || dtype.code == LAZYPLUG_DTYPE_BFLOAT; }
 };
 
 // Null for what is neither an integer nor a real float.

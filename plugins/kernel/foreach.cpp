@@ -6,11 +6,10 @@
 
 #include "kernel/elements.hpp"
 #include "kernel/functions.hpp"
+#include "kernel/targets.hpp"
 
 namespace bundled::kernel {
 namespace {
-
-using Targets = std::vector<MutableTensor>;
 
 Number NumberOf(const lazyplug::Scalar& scalar) {
   if (const auto* integer = std::get_if<int64_t>(&scalar)) return {false, static_cast<long double>(*integer)};
@@ -18,21 +17,8 @@ Number NumberOf(const lazyplug::Scalar& scalar) {
 }
 
 Number NumberOf(const Tensor& tensor, const char* name) {
-  const ElementType* type = FindElementType(tensor.dtype());
-  if (type == nullptr) RefuseType({name, " must hold an integer or a float, not ", tensor.dtype()});
-  if (tensor.size() != 1) Refuse({name, " must have one element, but its shape is ", tensor.shape()});
-  return {type->is_float(), type->read(tensor.data())};
-}
-
-void CheckTargets(const Targets& tensors, bool adds_float) {
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    const ElementType* type = FindElementType(tensors[i].dtype());
-    if (type == nullptr)
-      RefuseType({"tensors[", i, "] must hold integers or floats, not ", tensors[i].dtype()});
-    if (adds_float && !type->is_float())
-      RefuseType({"cannot add a float to tensors[", i, "], which is ", type->dtype});
-    if (OverlapsItself(tensors[i])) Refuse({"the elements of tensors[", i, "] overlap each other in memory"});
-  }
+  CheckNumber(tensor, name);
+  return {HoldsFloats(tensor), FindElementType(tensor.dtype())->read(tensor.data())};
 }
 
 // Between a stretch of a tensor of any strides and adjacent elements.

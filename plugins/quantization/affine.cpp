@@ -111,25 +111,6 @@ class AffineQuantizer final : public BlockQuantizer {
   const char* name_ = nullptr;
 };
 
-Blocks ParseGranularity(Shape shape, std::string_view granularity, int64_t group_size) {
-  const size_t chosen = Choose("granularity", granularity, {"tensor", "row", "group"});
-  if (chosen != 2 && group_size != kDefaultGroupSize) {
-    Refuse({"group_size=", group_size, " would be ignored with granularity='", granularity,
-            "'; pass granularity='group' too"});
-  }
-  return chosen == 0   ? Blocks::PerTensor(shape)
-         : chosen == 1 ? Blocks::PerRow(shape)
-                       : Blocks::PerGroup(shape, group_size);
-}
-
-// A float offset always spans the block's own range.
-Mapping MappingFor(CodeType type, Mapping asked) { return type.float_offset ? Mapping::kAsymmetric : asked; }
-float DefaultEps(CodeType type) { return type.float_offset ? kOffsetEps : kLeastScale; }
-
-bool IsUsableScale(double scale) {
-  return scale >= kLeastScale && scale <= std::numeric_limits<float>::max();
-}
-
 template <class Code>
 HWY_INLINE void DecodeAffine(const uint8_t* codes, size_t count, float scale, int32_t zero, float offset,
                              float* values) {
@@ -166,15 +147,10 @@ std::tuple<Tensor, Tensor> ChooseParams(Context context, const Tensor& x, std::s
                                         std::string_view mapping, std::string_view granularity,
                                         int64_t group_size, std::optional<double> eps) {
   const CodeType type = CodeType::Parse(dtype);
-  const auto asked =
-      static_cast<Mapping>(Choose("mapping", mapping, {"symmetric", "no_clipping", "asymmetric"}));
-  if (asked == Mapping::kNoClipping && !type.is_signed()) {
-    Refuse({"the mapping 'no_clipping' needs a signed dtype, not ", dtype});
-  }
-  if (eps && !IsUsableScale(*eps)) Refuse({"eps must be a finite float32 of at least 2^-126, not ", *eps});
+  const Mapping asked = ParseMapping(mapping, type, dtype);
+  const float least_scale = ParseEps(eps, type);
   const FloatInput input(context, x, "x");
   const Parameters parameters(context, type, ParseGranularity(x.shape(), granularity, group_size));
-  const float least_scale = eps ? static_cast<float>(*eps) : DefaultEps(type);
   AffineQuantizer(parameters, nullptr, MappingFor(type, asked), least_scale, "x").Run(context, input);
   return {parameters.scale, parameters.zero_point};
 }
@@ -200,10 +176,7 @@ Tensor QuantizeWith(Context context, const Tensor& x, const Tensor& scale, const
 Tensor Dequantize(Context context, const Tensor& codes, const Tensor& scale, const Tensor& zero_point,
                   std::string_view dtype) {
   const CodeType type = CodeType::Parse(dtype);
-  if (codes.dtype() != type.storage()) {
-    RefuseType({"codes of dtype '", dtype, "' are stored as ", type.storage(), ", but these are ",
-                codes.dtype(), "; pass the dtype that they were quantized to"});
-  }
+  RequireStorage(codes, type, dtype);
   const std::vector<int64_t> shape = UnpackedShape(codes.shape(), type.bits);
   const Parameters parameters = Parameters::Given(context, type, shape, scale, zero_point);
   const Input<uint8_t> input(context, codes);

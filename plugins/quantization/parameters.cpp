@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "common/input.hpp"
-#include "common/nibbles.hpp"
 #include "common/rounding.hpp"
+#include "quantization/arguments.hpp"
 
 namespace bundled::quantization {
 namespace {
@@ -40,15 +40,11 @@ Parameters::Parameters(Context context, CodeType code_type, Blocks of)
 
 Parameters Parameters::Given(Context context, CodeType type, Shape values, const Tensor& scale,
                              const Tensor& zero_point) {
-  if (!SameShape(scale.shape(), zero_point.shape())) {
-    Refuse({"zero_point must have the shape of scale, ", scale.shape(), ", not ", zero_point.shape()});
-  }
-  Parameters given(context, type, Blocks::OfScale(values, scale.shape()));
+  Parameters given(context, type, BlocksOfParameters(type, values, scale, zero_point));
   FloatInput(scale, "scale").CopyTo(0, given.blocks.count, given.scale.data<float>());
   const lazyplug::DType dtype = zero_point.dtype();
   auto* zeros = given.zero_point.data<int32_t>();
   if (type.float_offset) {
-    RequireFloatOffsets(zero_point, "zero_point");
     FloatInput(zero_point, "zero_point").CopyTo(0, given.blocks.count, given.zero_point.data<float>());
   } else if (dtype == lazyplug::kInt32) {
     CopyZeroPoints<int32_t>(zero_point, type, zeros);
@@ -56,11 +52,8 @@ Parameters Parameters::Given(Context context, CodeType type, Shape values, const
     CopyZeroPoints<int64_t>(zero_point, type, zeros);
   } else if (dtype == lazyplug::kInt8) {
     CopyZeroPoints<int8_t>(zero_point, type, zeros);
-  } else if (dtype == lazyplug::kUint8) {
-    CopyZeroPoints<uint8_t>(zero_point, type, zeros);
   } else {
-    RefuseType({"zero_point must be int32, int64, int8 or uint8, not ", dtype,
-                "; only offset_uint4 has a float one"});
+    CopyZeroPoints<uint8_t>(zero_point, type, zeros);
   }
   return given;
 }

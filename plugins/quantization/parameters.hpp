@@ -5,6 +5,7 @@
 #include "common/doubles.hpp"
 #include "common/pieces.hpp"
 #include "quantization/code_type.hpp"
+#include "quantization/mapping.hpp"
 
 namespace bundled::quantization {
 
@@ -21,8 +22,6 @@ struct Parameters {
   MutableTensor scale;
   MutableTensor zero_point;
 };
-
-enum class Mapping { kSymmetric, kNoClipping, kAsymmetric };
 
 // Fills in `count` blocks from their extremes. A block that has no finite scale is refused as part of `name`.
 void ChooseParameters(const Parameters& parameters, Mapping mapping, float eps, const char* name,

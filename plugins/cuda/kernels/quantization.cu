@@ -1,0 +1,3 @@
+#include "cuda/kernels/quantizer.cuh"
+
+template struct bundled::cuda::Quantizer<bundled::cuda::AffineScheme>;
