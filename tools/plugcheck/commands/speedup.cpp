@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include <cstdio>
 #include <filesystem>
 
 #include "plugcheck/commands/commands.hpp"
+#include "plugcheck/native/speedup/speedup.hpp"
 #include "plugcheck/python/rewrite/edits.hpp"
 #include "plugcheck/python/speedup/engine.hpp"
 #include "plugcheck/report/json.hpp"
@@ -18,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The checks are in python/speedup/plugcheck_speedup/findings.py.
+// The checks are in python/speedup/plugcheck_speedup/findings.py, and in native/speedup.
 const Rule kStillLoadedRule("still-loaded", Severity::kWarning, R"(
 Something dear still loads, although the use does not need it.
 `speedup` could not put these imports off, or doubts that it is safe. The finding has the reason and the price.
@@ -53,11 +56,11 @@ std::string Decimal(double number) {
   return text;
 }
 
-std::string DescribeUse(const Json& use) {
+std::string DescribeUse(const Json& use, const char* noun, const char* plural) {
   const double before = use.at("before").at("ms");
   const double after = use.at("after").at("ms");
   const auto side = [&](const char* when) {
-    return Decimal(use.at(when).at("ms")) + " ms, " + Count(use.at(when).at("loaded"), "module");
+    return Decimal(use.at(when).at("ms")) + " ms, " + Count(use.at(when).at("loaded"), noun, plural);
   };
   std::string text = Printable(use.at("use").get<std::string>()) + "\n  before: " + side("before") + "\n";
   if (use.at("after") == use.at("before")) return text;
@@ -71,9 +74,10 @@ class SpeedupCommand : public Command {
   void Declare(Options& options) override {
     options.push_back({.name = "PACKAGE_DIR",
                        .target = &folder_,
-                       .help = "The folder with the package's __init__.py",
+                       .help = "The folder with the package's __init__.py, or a native program",
                        .required = true});
-    options.push_back({"--use", &uses_, "Python code that should start sooner; may repeat", "CODE", true});
+    options.push_back({"--use", &uses_, "Python code, or the program's arguments, that should start sooner; may repeat", "CODE", true});
+    options.push_back({"--output", &output_, "For a program: the folder to write its quicker twin to", "DIR"});
     options.push_back({"--setup", &setup_, "Python code to run before each use, untimed", "CODE"});
     options.push_back({"--test", &test_, "A shell command that must still pass", "COMMAND"});
     options.push_back({"--python", &python_, "The interpreter that has the package's dependencies", "EXE"});
@@ -86,11 +90,14 @@ class SpeedupCommand : public Command {
 
   int Run() override {
     std::error_code error;
+    if (!(seconds_ >= 1 && seconds_ <= 1e6)) throw Failure("--timeout must be from 1 to 1000000 seconds");
+    if (!output_.empty()) return RunOnProgram();
+    if (fs::is_regular_file(folder_, error) && ::access(folder_.c_str(), X_OK) == 0 && !folder_.ends_with(".py"))
+      throw Failure(folder_ + " is a program; add --output DIR, the folder for its quicker twin");
     if (!fs::is_directory(folder_, error))
       throw Failure(folder_ + " is not a folder; give the path of the package's source, such as src/mylib");
     if (!fs::is_regular_file(fs::path(folder_) / "__init__.py", error))
       throw Failure(folder_ + " has no __init__.py; name the package's own folder, such as src/mylib");
-    if (!(seconds_ >= 1 && seconds_ <= 1e6)) throw Failure("--timeout must be from 1 to 1000000 seconds");
     reporter_.Configure(folder_);
     const Json job = {{"folder", folder_},      {"uses", uses_},       {"setup", setup_},
                       {"test", test_},          {"accept", accepted_}, {"timeout", seconds_.value_or(0)},
@@ -105,6 +112,43 @@ class SpeedupCommand : public Command {
   }
 
  private:
+  int RunOnProgram() {
+    std::error_code error;
+    if (fs::is_directory(folder_, error))
+      throw Failure(folder_ + " is a folder, and --output is for a program; a Python package takes --write");
+    if (!setup_.empty() || !test_.empty() || !accepted_.empty())
+      throw Failure("--setup, --test and --accept are for a Python package; give a program more of --use");
+    reporter_.Configure(".");
+    const native::Result result = native::SpeedUp({folder_, uses_, output_, seconds_.value_or(0)});
+    for (const native::Result::EagerLibrary& library : result.eager) AddFinding(library);
+    const Json uses = ArrayOf(result.uses, [](const native::Result::MeasuredUse& use) {
+      const auto side = [](const native::Result::Side& each) { return Json{{"ms", each.ms}, {"loaded", each.loaded}}; };
+      return Json{{"use", use.text}, {"before", side(use.before)}, {"after", side(use.after)}};
+    });
+    Summary summary;
+    for (const Json& use : uses) summary.text += DescribeUse(use, "library", "libraries");
+    summary.text += "Wrote " + Printable(result.program) +
+                    (result.deferred.empty() ? ", but there is nothing to gain: no library can wait.\n"
+                                             : ", which puts off " + Count(result.deferred.size(), "library", "libraries") + ".\n");
+    summary.json_fields = [&](Json& json) {
+      json["uses"] = uses;
+      json["written"] = true;
+      json["deferred"] = result.deferred;
+    };
+    return reporter_.Finish(summary);
+  }
+
+  void AddFinding(const native::Result::EagerLibrary& library) {
+    Finding finding{library.failed_a_trial ? kDroppedEditRule : kStillLoadedRule, library.name + " stays eager: " + library.reason,
+                    {library.path}, "its cost is unknown, for it does not load by itself", library.chain};
+    if (library.ms) {
+      finding.help = "it costs about " + (*library.ms < 0.1 ? "0.1" : Decimal(*library.ms)) + " ms";
+      finding.json_fields = [ms = *library.ms](Json& json) { json["ms"] = ms; };
+      if (*library.ms < 1 && !library.failed_a_trial) finding.severity = Severity::kNote;
+    }
+    reporter_.Add(std::move(finding));
+  }
+
   std::string PathOf(const std::string& relative) const {
     return (fs::path(folder_) / relative).lexically_normal();
   }
@@ -149,7 +193,7 @@ class SpeedupCommand : public Command {
     const bool is_text = reporter_.format() == "text";
     const bool writes = reporter_.Settle() == kExitClean && write_ && !files_.empty();
     Summary summary;
-    for (const Json& use : uses) summary.text += DescribeUse(use);
+    for (const Json& use : uses) summary.text += DescribeUse(use, "module", "modules");
     summary.json_fields = [&](Json& json) {
       json["uses"] = uses;
       json["written"] = writes;
@@ -168,6 +212,7 @@ class SpeedupCommand : public Command {
 
   std::string folder_;
   std::vector<std::string> uses_;
+  std::string output_;
   std::string setup_;
   std::string test_;
   std::string python_ = "python3";

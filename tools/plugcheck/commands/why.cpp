@@ -5,6 +5,7 @@
 #include "plugcheck/commands/subject_options.hpp"
 #include "plugcheck/report/json.hpp"
 #include "plugcheck/support/escape.hpp"
+#include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -27,7 +28,7 @@ std::string SitesAsJson(const std::vector<Site>& sites) {
 class WhyCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back({"--entry", &entry_, "The plugin or module that is loaded first", "NAME", true});
+    options.push_back({"--entry", &entry_, "The plugin or module that is loaded first; a program needs none", "NAME"});
     options.push_back({"--target", &targets_, "What it may load eagerly; may repeat", "NAME", true});
     options.push_back(
         {.name = "--format", .target = &format_, .help = "How to report", .choices = {"text", "json"}});
@@ -35,6 +36,8 @@ class WhyCommand : public Command {
   }
 
   int Run() override {
+    if (entry_.empty()) entry_ = input_.subject().DefaultEntry(input_.paths());
+    if (entry_.empty()) throw Failure("--entry is required; see 'plugcheck why --help'");
     auto sites = input_.subject().FindSites(input_.paths(), input_.LoadConfig(), entry_, targets_);
     std::ranges::sort(sites, [](const Site& a, const Site& b) {
       return std::tie(a.location, a.chain) < std::tie(b.location, b.chain);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <map>
 
 namespace plugcheck {
@@ -55,6 +56,8 @@ class DynamicReader {
     if (tags_.contains(DT_RUNPATH)) section_.runpath = String(Tag(DT_RUNPATH));
     if (tags_.contains(DT_RPATH) && !section_.runpath) section_.rpath = String(Tag(DT_RPATH));
     section_.flags = Tag(DT_FLAGS_1);
+    section_.is_symbolic = tags_.contains(DT_SYMBOLIC) || (Tag(DT_FLAGS) & DF_SYMBOLIC) != 0;
+    section_.has_constructors = Tag(DT_INIT_ARRAYSZ) > sizeof(Elf64_Addr);
     if (tags_.contains(DT_VERDEF)) ReadVersions();
     if (tags_.contains(DT_VERNEED)) ReadVersionNeeds();
     section_.has_version_tables = tags_.contains(DT_VERDEF) || tags_.contains(DT_VERNEED);
@@ -64,7 +67,66 @@ class DynamicReader {
     return std::move(section_);
   }
 
+  std::string Interpreter() const {
+    const Elf64_Ehdr header = ReadHeader();
+    for (std::size_t i = 0; i < header.e_phnum; ++i) {
+      const auto segment = file_.At<Elf64_Phdr>(header.e_phoff + i * sizeof(Elf64_Phdr));
+      if (segment.p_type != PT_INTERP) continue;
+      const std::string_view path = file_.Bytes(segment.p_offset, segment.p_filesz);
+      return std::string(path.substr(0, path.find('\0')));
+    }
+    return {};
+  }
+
+  std::set<std::uint64_t> AddressesTaken(const std::set<std::uint64_t>& functions) {
+    const Elf64_Ehdr header = ReadHeader();
+    ReadTags(ReadSegments(header));
+    std::set<std::uint64_t> taken;
+    const auto note = [&](std::uint64_t address) {
+      if (functions.contains(address)) taken.insert(address);
+    };
+    for (std::uint64_t at = 0; at < Tag(DT_RELASZ); at += sizeof(Elf64_Rela))
+      note(Table(DT_RELA, "relocations").At<Elf64_Rela>(at).r_addend);
+    for (const Elf64_Phdr& load : loads_) {
+      const ElfRegion bytes(file_.Bytes(load.p_offset, load.p_filesz), "segments");
+      if ((load.p_flags & PF_X) != 0) {
+        (header.e_machine == EM_X86_64 ? ScanX86 : ScanArm)(bytes, load, note);
+      } else if ((load.p_flags & PF_W) != 0 && tags_.contains(kRelrTag)) {
+        for (std::uint64_t at = -load.p_vaddr % 8; at + 8 <= load.p_filesz; at += 8) note(bytes.At<std::uint64_t>(at));
+      }
+    }
+    return taken;
+  }
+
  private:
+  using Note = std::function<void(std::uint64_t)>;
+
+  // lea distance(%rip), register
+  static void ScanX86(const ElfRegion& code, const Elf64_Phdr& load, const Note& note) {
+    for (std::uint64_t at = 0; at + 6 <= load.p_filesz; ++at) {
+      if ((code.At<std::uint16_t>(at) & 0xc7ff) == 0x058d) note(load.p_vaddr + at + 6 + code.At<std::int32_t>(at + 2));
+    }
+  }
+
+  // adr; or adrp, and later an add to the same register
+  static void ScanArm(const ElfRegion& code, const Elf64_Phdr& load, const Note& note) {
+    std::uint64_t pages[32] = {};
+    for (std::uint64_t at = 0; at + 4 <= load.p_filesz; at += 4) {
+      const auto word = code.At<std::uint32_t>(at);
+      const std::int64_t distance = static_cast<std::int32_t>((word >> 5 << 2 | (word >> 29 & 3)) << 11) >> 11;
+      if ((word & 0x9f000000) == 0x10000000) note(load.p_vaddr + at + distance);
+      if ((word & 0x9f000000) == 0x90000000) pages[word & 31] = ((load.p_vaddr + at) & ~0xfffULL) + distance * 4096;
+      if ((word & 0xffc00000) == 0x91000000) note(pages[word >> 5 & 31] + (word >> 10 & 0xfff));
+    }
+  }
+
+  static bool Holds(const Elf64_Phdr& segment, std::uint64_t address) {
+    return address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_memsz;
+  }
+
+  // Linkers put the writable segments last.
+  bool IsMutable(std::uint64_t address) const { return !Holds(read_only_, address) && address >= first_writable_; }
+
   Elf64_Ehdr ReadHeader() const {
     const auto header = file_.At<Elf64_Ehdr>(0);
     const unsigned char* ident = header.e_ident;
@@ -94,8 +156,11 @@ class DynamicReader {
         if ((segment.p_vaddr - segment.p_offset) % ::getpagesize() != 0)
           throw Unfit{"was linked for smaller pages than this machine has"};
         loads_.push_back(segment);
+        if ((segment.p_flags & PF_W) != 0) first_writable_ = std::min(first_writable_, segment.p_vaddr);
       } else if (segment.p_type == PT_DYNAMIC && segment.p_filesz > 0) {
         dynamic = segment.p_vaddr;
+      } else if (segment.p_type == PT_GNU_RELRO) {
+        read_only_ = segment;
       } else if (segment.p_type == PT_TLS) {
         section_.tls_size = segment.p_memsz;
         section_.tls_alignment = segment.p_align;
@@ -105,6 +170,8 @@ class DynamicReader {
         ReadProperties({file_.Bytes(segment.p_offset, segment.p_filesz), "notes"}, segment.p_filesz);
       }
     }
+    // Only whole pages are protected.
+    section_.has_read_only_dynamic = !IsMutable(dynamic | (::getpagesize() - 1)) && !IsMutable(dynamic);
     return From(dynamic, "dynamic section");
   }
 
@@ -223,36 +290,55 @@ class DynamicReader {
       const int number = VersionNumber(index) & ~kNotDefault;
       const std::string_view version = versions_[number].name;
       if (symbol.st_shndx == SHN_ABS && name == version) continue;  // it only marks the version
-      section_.exports.push_back({name, version, VersionNumber(index) == number, number <= kFirstVersion});
+      const int type = ELF64_ST_TYPE(symbol.st_info);
+      const bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+      section_.exports.push_back({.name = name,
+                                  .version = version,
+                                  .is_default = VersionNumber(index) == number,
+                                  .is_oldest = number <= kFirstVersion,
+                                  .is_function = is_function,
+                                  .is_indirect = type == STT_GNU_IFUNC,
+                                  .is_thread_local = type == STT_TLS,
+                                  .is_weak = ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL,
+                                  .is_mutable = type == STT_TLS || (!is_function && IsMutable(symbol.st_value)),
+                                  .address = symbol.st_value,
+                                  .size = symbol.st_size});
     }
     std::ranges::sort(section_.exports, {}, &DynamicSection::Export::name);
   }
 
   void ReadImports(const ElfRegion& symbols) {
-    std::map<std::uint64_t, bool> used;  // by symbol: whether by the initial-exec model
+    std::map<std::uint64_t, DynamicSection::Import> used;  // by symbol
     for (const auto& [start, size] : {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
       if (Tag(start) == 0 || Tag(size) == 0) continue;
       const ElfRegion table = Table(start, "relocations");
       for (std::uint64_t at = 0, end = Tag(size); at < end; at += sizeof(Elf64_Rela)) {
         const std::uint64_t info = table.At<Elf64_Rela>(at).r_info;
         const std::uint64_t type = ELF64_R_TYPE(info);
-        if (type != 0) used[ELF64_R_SYM(info)] |= type == R_X86_64_TPOFF64 || type == R_AARCH64_TLS_TPREL;
+        if (type == 0) continue;
+        DynamicSection::Import& use = used[ELF64_R_SYM(info)];
+        use.static_tls |= type == R_X86_64_TPOFF64 || type == R_AARCH64_TLS_TPREL;
+        use.by_address |= type != R_X86_64_JUMP_SLOT && type != R_AARCH64_JUMP_SLOT;
+        use.is_copied |= type == R_X86_64_COPY || type == R_AARCH64_COPY;
       }
     }
-    for (const auto& [index, static_tls] : used) {
+    for (auto& [index, use] : used) {
       const auto symbol = symbols.At<Elf64_Sym>(index * sizeof(Elf64_Sym));
-      if (symbol.st_shndx != SHN_UNDEF || IsPrivate(symbol)) {
-        section_.static_tls |= static_tls;
-      } else {
-        section_.imports.push_back({String(symbol.st_name), versions_[VersionNumber(index) & ~kNotDefault],
-                                    ELF64_ST_BIND(symbol.st_info) == STB_WEAK, static_tls});
-      }
+      const bool is_own = symbol.st_shndx != SHN_UNDEF;
+      if (is_own || IsPrivate(symbol)) section_.static_tls |= use.static_tls;
+      if (IsPrivate(symbol) || (is_own && ELF64_ST_VISIBILITY(symbol.st_other) == STV_PROTECTED)) continue;
+      use.name = String(symbol.st_name);
+      use.version = versions_[VersionNumber(index) & ~kNotDefault];
+      use.weak = ELF64_ST_BIND(symbol.st_info) == STB_WEAK;
+      (is_own ? section_.own_uses : section_.imports).push_back(use);
     }
   }
 
   ElfRegion file_;
   std::uint64_t budget_;
   std::vector<Elf64_Phdr> loads_;
+  Elf64_Phdr read_only_ = {};
+  std::uint64_t first_writable_ = UINT64_MAX;
   std::map<std::int64_t, std::uint64_t> tags_;
   std::map<int, DynamicSection::Version> versions_;  // by number
   std::optional<ElfRegion> version_numbers_;         // by symbol
@@ -266,6 +352,22 @@ lazyplug::Result<DynamicSection> ReadDynamicSection(std::string_view file) {
     return DynamicReader(file).Read();
   } catch (const Unfit& unfit) {
     return lazyplug::Error{lazyplug::ErrorCode::kLibraryDamaged, unfit.why};
+  }
+}
+
+lazyplug::Result<std::string> ReadInterpreter(std::string_view file) {
+  try {
+    return DynamicReader(file).Interpreter();
+  } catch (const Unfit& unfit) {
+    return lazyplug::Error{lazyplug::ErrorCode::kLibraryDamaged, unfit.why};
+  }
+}
+
+std::set<std::uint64_t> FindAddressesTaken(std::string_view file, const std::set<std::uint64_t>& functions) {
+  try {
+    return DynamicReader(file).AddressesTaken(functions);
+  } catch (const Unfit&) {
+    return functions;
   }
 }
 

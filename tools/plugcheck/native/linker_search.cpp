@@ -36,7 +36,11 @@ const LinkerSearch::Directories& LinkerSearch::Resolve(std::string_view list, st
     const std::string directory = end == at ? "." : Expand(list.substr(at, end - at), origin);
     for (const std::string& subdirectory : SystemLinker::Get().subdirectories) {
       std::string path = directory + subdirectory + "/";
-      if (::access(path.c_str(), F_OK) == 0) known->second.push_back(std::move(path));
+      if (::access(path.c_str(), F_OK) == 0) {
+        known->second.push_back(std::move(path));
+      } else if (subdirectory.empty()) {
+        absent_directories_.push_back(std::move(path));
+      }
     }
   }
   return known->second;
@@ -67,6 +71,15 @@ int LinkerSearch::Try(const std::string& path, std::string& foreign) {
   return ENOENT;
 }
 
+std::vector<std::string> LinkerSearch::Absent() const {
+  std::vector<std::string> paths = absent_directories_;
+  for (const auto& [path, error] : tried_) {
+    if (error == ENOENT) paths.push_back(path);
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 std::string LinkerSearch::FindIn(const Directories& directories, const std::string& name,
                                  std::string& foreign) {
   for (const std::string& directory : directories) {
@@ -83,7 +96,7 @@ std::string LinkerSearch::Find(const std::string& name, const Asker& asker, std:
   std::vector<const Directories*> lists;
   if (asker.runpath == nullptr) lists = asker.rpaths;
   if (const char* variable = std::getenv("LD_LIBRARY_PATH"))
-    lists.push_back(&Resolve(variable, ":;", kHostOrigin));
+    lists.push_back(&Resolve(variable, ":;", host_origin_));
   if (asker.runpath != nullptr) lists.push_back(asker.runpath);
   for (const Directories* list : lists) {
     if (std::string path = FindIn(*list, name, foreign); !path.empty()) return path;

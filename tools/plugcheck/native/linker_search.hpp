@@ -26,7 +26,8 @@ class LinkerSearch {
   // The host's own $ORIGIN is not known, so here it leads nowhere.
   static constexpr const char* kHostOrigin = "/dev/null";
 
-  explicit LinkerSearch(SharedLibraries& files) : files_(files) {}
+  explicit LinkerSearch(SharedLibraries& files, std::string host_origin = kHostOrigin)
+      : files_(files), host_origin_(std::move(host_origin)) {}
 
   Asker AskerAt(const std::string& path, const DynamicSection& dynamic, const Asker& parent);
 
@@ -37,12 +38,17 @@ class LinkerSearch {
   // It does look past a file for another machine. The first of those is put in `foreign`.
   std::string Find(const std::string& name, const Asker& asker, std::string& foreign);
 
+  // The paths at which searches have found nothing. A new file at one of them would change what they find.
+  std::vector<std::string> Absent() const;
+
  private:
   const Directories& Resolve(std::string_view list, std::string_view separators, const std::string& origin);
   std::string FindIn(const Directories& directories, const std::string& name, std::string& foreign);
   int Try(const std::string& path, std::string& foreign);
 
   SharedLibraries& files_;
+  std::string host_origin_;
+  std::vector<std::string> absent_directories_;
   std::unordered_map<std::string, Directories> lists_;
   std::unordered_map<std::string, int> tried_;
 };

@@ -1,5 +1,6 @@
 #include "plugcheck/native/shared_library.hpp"
 
+#include <elf.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -38,11 +39,37 @@ SharedLibrary::SharedLibrary(std::string path, const lazyplug::platform::File& f
   }
 }
 
-bool SharedLibrary::Defines(const DynamicSection::Import& import) const {
-  return std::ranges::any_of(Named(dynamic_, import.name), [&](const DynamicSection::Export& symbol) {
-    if (import.version.name.empty()) return symbol.is_default || symbol.is_oldest;
-    return symbol.version == import.version.name || (symbol.version.empty() && symbol.is_default);
-  });
+SharedLibrary::SharedLibrary(std::string path, const lazyplug::platform::File& file, MayBeProgram)
+    : SharedLibrary(std::move(path), file) {
+  Elf64_Ehdr header{};
+  if (!file.ok() || !file.ReadAt(0, &header, sizeof header)) return;
+  if (fault_ && (fault_->code == lazyplug::ErrorCode::kWrongMachine || header.e_type != ET_EXEC)) return;
+  auto interpreter = WithBytes(path_, file, ReadInterpreter);
+  if (!interpreter) return;
+  interpreter_ = *std::move(interpreter);
+  if (!fault_) return;
+  // A program at a fixed address is no library, which was its fault.
+  fault_.reset();
+  if (interpreter_.empty()) return;
+  if (auto section = WithBytes(path_, file, ReadDynamicSection)) {
+    dynamic_ = *std::move(section);
+  } else {
+    fault_ = {section.error().code, section.error().message, "reinstall or rebuild it"};
+  }
+}
+
+const DynamicSection::Export* SharedLibrary::Definition(const DynamicSection::Import& import) const {
+  const DynamicSection::Export* found = nullptr;
+  for (const DynamicSection::Export& symbol : Named(dynamic_, import.name)) {
+    if (import.version.name.empty() ? symbol.is_oldest : symbol.version == import.version.name) return &symbol;
+    if (symbol.is_default && (import.version.name.empty() || symbol.version.empty())) found = &symbol;
+  }
+  return found;
+}
+
+std::set<std::uint64_t> SharedLibrary::AddressesTaken(const std::set<std::uint64_t>& functions) const {
+  return WithBytes(path_, lazyplug::platform::File(path_),
+                   [&](std::string_view bytes) { return FindAddressesTaken(bytes, functions); });
 }
 
 bool SharedLibrary::Exports(std::string_view name) const {

@@ -16,6 +16,9 @@ namespace plugcheck {
 class SharedLibrary {
  public:
   SharedLibrary(std::string path, const lazyplug::platform::File& file);
+  // The same for a file that may be a program. A static one has no fault, and nothing in `dynamic`.
+  struct MayBeProgram {};
+  SharedLibrary(std::string path, const lazyplug::platform::File& file, MayBeProgram);
 
   // The first by which it was reached.
   const std::string& path() const { return path_; }
@@ -24,10 +27,16 @@ class SharedLibrary {
   // Empty if there is a fault.
   const DynamicSection& dynamic() const { return dynamic_; }
 
-  // Whether the linker would bind `import` to it.
-  bool Defines(const DynamicSection::Import& import) const;
+  // Set only for a program that is not static.
+  const std::string& interpreter() const { return interpreter_; }
+
+  // What the linker would bind `import` to in it; null if nothing.
+  const DynamicSection::Export* Definition(const DynamicSection::Import& import) const;
+  bool Defines(const DynamicSection::Import& import) const { return Definition(import) != nullptr; }
   // Whether dlsym would find `name` in it.
   bool Exports(std::string_view name) const;
+  // See FindAddressesTaken.
+  std::set<std::uint64_t> AddressesTaken(const std::set<std::uint64_t>& functions) const;
   // Whether it is the same file or a copy.
   bool SameBytes(const SharedLibrary& other) const;
 
@@ -37,6 +46,7 @@ class SharedLibrary {
   std::string path_;
   std::optional<lazyplug::base::Fault> fault_;
   DynamicSection dynamic_;
+  std::string interpreter_;
   mutable std::optional<std::size_t> digest_;
 };
 

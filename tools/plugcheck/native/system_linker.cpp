@@ -19,12 +19,6 @@
 namespace plugcheck {
 namespace {
 
-#if defined(__x86_64__)
-constexpr std::uint32_t kCacheEntryKind = 0x303;
-#else
-constexpr std::uint32_t kCacheEntryKind = 0xa03;
-#endif
-
 // The linker's trace of a search that fails. Nothing can lie under /dev/null.
 std::string TraceSearch() {
   const std::string linker = SystemLinker::PathOfLoaded(LD_SO);
@@ -96,7 +90,7 @@ void ReadCache(SystemLinker& system) {
   for (const std::string& subdirectory : system.subdirectories) {
     for (std::size_t at = 48, end = std::min(at + 24 * number(20), bytes.size()); at < end; at += 24) {
       const bool for_any_cpu = number(at + 16) == 0 && number(at + 20) == 0;
-      if (number(at) != kCacheEntryKind || for_any_cpu != subdirectory.empty()) continue;
+      if (number(at) != SystemLinker::kCacheEntryKind || for_any_cpu != subdirectory.empty()) continue;
       const std::string_view path = text(at + 8);
       if (path.substr(0, path.rfind('/')).ends_with(subdirectory)) system.cache.emplace(text(at + 4), path);
     }

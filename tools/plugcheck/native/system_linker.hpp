@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,6 +14,12 @@ struct SystemLinker {
   static const SystemLinker& Get();
   // The file that this process has loaded under a name such as LIBC_SO.
   static std::string PathOfLoaded(const char* soname);
+
+#if defined(__x86_64__)
+  static constexpr std::uint32_t kCacheEntryKind = 0x303;
+#else
+  static constexpr std::uint32_t kCacheEntryKind = 0xa03;
+#endif
 
   std::string lib;       // $LIB
   std::string platform;  // $PLATFORM

@@ -45,6 +45,8 @@ class TreeWriter {
     const GraphView::Link& link = view_.links[index];
     std::string text = link.eager ? view_.graph.eager_verb : Styled(Style::kDim, view_.graph.lazy_verb);
     text += " " + Label(view_.digraph.edge(index).to);
+    const auto& edge = view_.graph.edges[link.first];
+    if (!edge.lists.empty()) text += " " + Styled(Style::kDim, "[" + Printable(edge.detail) + "]");
     if (link.cycle == CycleKind::kEager) text += " " + Styled(Style::kRed, "[cycle]");
     if (link.cycle == CycleKind::kLazy) text += " " + Styled(Style::kYellow, "[lazy cycle]");
     return text;
@@ -103,21 +105,29 @@ void AddTangles(Json& tangles, const GraphView& view, const lazyplug::graph::Com
   }
 }
 
+Json WithLists(Json row, const std::vector<DependencyGraph::List>& lists) {
+  for (const auto& list : lists) row.push_back(Json::array({list.heading, list.names}));
+  return row;
+}
+
 // Compact, because a large package has tens of thousands of edges. page/view.js gives the fields their names.
 Json PageData(const GraphView& view, const std::string& title) {
   const DependencyGraph& graph = view.graph;
   const auto node = [&](const DependencyGraph::Node& about) {
-    return Json{about.name, about.detail, about.file, about.external,
-                view.node_cycles[&about - graph.nodes.data()]};
+    return WithLists({about.name, about.detail, about.file, about.external,
+                view.node_cycles[&about - graph.nodes.data()]}, about.lists);
   };
   const auto link = [&](const GraphView::Link& link) {
     const auto& edge = graph.edges[link.first];
     const bool own_file = edge.location.file == graph.nodes[edge.from].file;
-    return Json{edge.from,          edge.to,   link.eager, link.cycle, own_file ? "" : edge.location.file,
+    Json row = {edge.from,          edge.to,   link.eager, link.cycle, own_file ? "" : edge.location.file,
                 edge.location.line, link.count};
+    if (!edge.lists.empty()) row.push_back(edge.detail);
+    return WithLists(std::move(row), edge.lists);
   };
   return {{"title", title},
           {"noun", graph.noun},
+          {"plural", graph.plural},
           {"eagerVerb", graph.eager_verb},
           {"lazyVerb", graph.lazy_verb},
           {"nodes", ArrayOf(graph.nodes, node)},
@@ -158,8 +168,9 @@ std::string FormatDot(const GraphView& view) {
   }
   for (const GraphView::Link& link : view.links) {
     const auto& edge = view.graph.edges[link.first];
-    add(id(edge.from) + " -> " + id(edge.to), link.eager ? Attributes{} : Attributes{"style=dashed"},
-        link.cycle);
+    Attributes attributes = link.eager ? Attributes{} : Attributes{"style=dashed"};
+    if (!edge.lists.empty()) attributes.push_back("label=\"" + EscapeDot(edge.detail) + '"');
+    add(id(edge.from) + " -> " + id(edge.to), std::move(attributes), link.cycle);
   }
   return text + "}\n";
 }
@@ -180,7 +191,9 @@ std::string FormatMermaid(const GraphView& view) {
   for (EdgeIndex index = 0; index < view.links.size(); ++index) {
     const GraphView::Link& link = view.links[index];
     const auto [from, to] = view.digraph.edge(index);
-    text += "  " + id(from) + (link.eager ? " --> " : " -.-> ") + id(to) + "\n";
+    const auto& edge = view.graph.edges[link.first];
+    const std::string label = edge.lists.empty() ? "" : "|\"" + EscapeMermaid(edge.detail) + "\"|";
+    text += "  " + id(from) + (link.eager ? " -->" : " -.->") + label + " " + id(to) + "\n";
     if (link.cycle != CycleKind::kNone) {
       styles += "  linkStyle " + std::to_string(index) + " stroke:" + CycleColor(link.cycle) +
                 ",stroke-width:2px\n";
@@ -192,8 +205,10 @@ std::string FormatMermaid(const GraphView& view) {
 std::string FormatGraphJson(const GraphView& view) {
   const DependencyGraph& graph = view.graph;
   const Json nodes = ArrayOf(graph.nodes, [](const DependencyGraph::Node& node) {
-    return Json{
+    Json json = {
         {"name", node.name}, {"file", node.file}, {"detail", node.detail}, {"external", node.external}};
+    for (const auto& list : node.lists) json[list.key] = list.names;
+    return json;
   });
   Json tangles = Json::array();
   AddTangles(tangles, view, view.eager_components, /*eager=*/true);
@@ -212,6 +227,7 @@ std::string FormatGraphJson(const GraphView& view) {
     set("file", edge.location.file);
     set("detail", edge.detail);
     record["line"] = edge.location.line;
+    for (const auto& list : edge.lists) record[list.key] = list.names;
     text.append(&edge == graph.edges.data() ? "\n" : ",\n").append(Dump(record));
   }
   text += "],\n\"tangles\":" + Dump(tangles) + "}\n";

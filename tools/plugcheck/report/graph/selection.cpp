@@ -116,7 +116,7 @@ void Fold(DependencyGraph& graph, std::uint32_t depth) {
     number.push_back(entry->second);
   }
   for (Node node = 0; node < folded.size(); ++node) {
-    if (sizes[node] > 1) folded[node].detail = Count(sizes[node], graph.noun);
+    if (sizes[node] > 1) folded[node].detail = Count(sizes[node], graph.noun, graph.plural);
   }
   graph.nodes = std::move(folded);
   for (auto& edge : graph.edges) {

@@ -4,6 +4,7 @@
 
 #include "graph/reach.hpp"
 #include "plugcheck/report/graph/selection.hpp"
+#include "plugcheck/support/text.hpp"
 
 namespace plugcheck {
 namespace {
@@ -48,6 +49,10 @@ std::vector<Site> Subject::FindSites(const std::vector<std::string>& paths, cons
       const auto& edge = graph.edges[index];
       const std::string& name = graph.nodes[edge.to].name;
       site.steps.push_back({edge.location, site.chain.back() + " " + graph.eager_verb + " " + name});
+      if (!edge.lists.empty()) {
+        const auto& names = edge.lists.front().names;
+        site.steps.back().message += names.empty() ? " (" + edge.detail + ")" : " for " + Enumerate(names, 5);
+      }
       site.chain.push_back(name);
     }
     sites.push_back(std::move(site));

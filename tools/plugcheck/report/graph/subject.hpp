@@ -17,7 +17,7 @@ struct Site {
   std::vector<Step> steps = {};    // how the entry gets there, ending with the site itself
 };
 
-// A kind of thing that `graph` and `why` can read: manifests, or a Python package. Methods throw Failure.
+// A kind of thing that `graph` and `why` can read: manifests, a Python package or a program. Methods throw Failure.
 class Subject {
  public:
   virtual ~Subject() = default;
@@ -27,6 +27,9 @@ class Subject {
 
   // The first subject to accept a path reads it.
   virtual bool Accepts(const std::string& path) const = 0;
+
+  // What `why` starts from without --entry. Empty if the user must choose.
+  virtual std::string DefaultEntry(const std::vector<std::string>& /*paths*/) const { return {}; }
 
   virtual DependencyGraph ReadGraph(const std::vector<std::string>& paths, const Config& config) = 0;
 

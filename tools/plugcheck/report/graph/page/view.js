@@ -8,12 +8,12 @@ const CYCLE_CLASSES = ["", "lazy-cycle", "eager-cycle"];
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const nodes = data.nodes.map(([name, detail, file, external, cycle]) => {
+const nodes = data.nodes.map(([name, detail, file, external, cycle, ...lists]) => {
   const label = name.length > 40 ? "…" + name.slice(-39) : name;
-  return { name, label, detail, file, external, cycle, out: [], in: [] };
+  return { name, label, detail, file, external, cycle, lists, out: [], in: [] };
 });
-const links = data.links.map(([from, to, eager, cycle, file, line, sites]) => {
-  const link = { from: nodes[from], to: nodes[to], eager, cycle, file: file || nodes[from].file, line, sites };
+const links = data.links.map(([from, to, eager, cycle, file, line, sites, detail, ...lists]) => {
+  const link = { from: nodes[from], to: nodes[to], eager, cycle, file: file || nodes[from].file, line, sites, detail, lists };
   link.from.out.push(link);
   link.to.in.push(link);
   return link;
@@ -26,7 +26,7 @@ let selected = null;
 let drawn = new Map(); // each visible node and link, with its element
 let focused = false; // only the selected node and its neighbours are drawn
 
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const count = (number, noun, plural = noun + "s") => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
 function html(tag, text, ...children) {
   const element = document.createElement(tag);
@@ -144,9 +144,15 @@ function nodeButton(node, cycle, note) {
   return button;
 }
 
+function nameLists({ lists }) {
+  const line = (name) => html("p", name);
+  const folded = ([heading, names]) => html("details", html("summary", `${heading} (${names.length})`), ...listed(names, line));
+  return lists.filter(([, names]) => names.length).map(folded);
+}
+
 function linkSection(heading, members, end) {
   const place = (link) => `${link.file}:${link.line}${link.sites > 1 ? ` and ${link.sites - 1} more` : ""}`;
-  const buttons = listed(members, (link) => nodeButton(link[end], link.cycle, place(link)));
+  const buttons = listed(members, (link) => [nodeButton(link[end], link.cycle, link.detail ?? place(link)), ...nameLists(link)]).flat();
   return members.length ? [html("h3", `${heading} (${members.length})`), ...buttons] : [];
 }
 
@@ -158,6 +164,7 @@ function refresh() {
       html("h2", selected.name),
       html("p", selected.detail),
       html("p", selected.file),
+      ...nameLists(selected),
       ...linkSection(data.eagerVerb, only(selected.out, true), "to"),
       ...linkSection(data.lazyVerb, only(selected.out, false), "to"),
       ...linkSection("Eager dependents", only(selected.in, true), "from"),
@@ -224,9 +231,9 @@ byId("eager-verb").textContent = data.eagerVerb;
 byId("lazy-verb").textContent = data.lazyVerb;
 const eagerCount = links.filter((link) => link.eager).length;
 byId("counts").textContent = [
-  count(nodes.length, data.noun),
+  count(nodes.length, data.noun, data.plural),
   count(eagerCount, "eager edge"),
   count(links.length - eagerCount, "lazy edge"),
-  `${count(nodes.filter((node) => node.cycle === 2).length, data.noun)} in eager cycles`,
+  `${count(nodes.filter((node) => node.cycle === 2).length, data.noun, data.plural)} in eager cycles`,
 ].join(", ");
 draw();
