@@ -52,15 +52,16 @@ static bool Fill(LazyLibrary* library, bool in_constructor) {
   void* handle = lazyplug_open(library, in_constructor);
   if (handle == NULL) return false;
   const bool is_known = __atomic_load_n(&library->handle, __ATOMIC_ACQUIRE) != NULL;
+  for (const LazyFunction* function = library->begin; !is_known && function != library->end; ++function)
+    __atomic_store_n(&SlotOf(function)->found, lazyplug_find(handle, function), __ATOMIC_RELAXED);
+  __atomic_store_n(&library->handle, handle, __ATOMIC_RELEASE);
+  // The library may be unfinished then, and other threads must stay out.
+  if (in_constructor) return true;
   for (const LazyFunction* function = library->begin; function != library->end; ++function) {
     LazySlot* slot = SlotOf(function);
-    void* address =
-        is_known ? __atomic_load_n(&slot->found, __ATOMIC_RELAXED) : lazyplug_find(handle, function);
-    __atomic_store_n(&slot->found, address, __ATOMIC_RELAXED);
-    // Inside a constructor the library may be unfinished, and other threads must stay out.
-    if (!in_constructor) __atomic_store_n(&slot->target, address, __ATOMIC_RELEASE);
+    __atomic_store_n(&slot->target, __atomic_load_n(&slot->found, __ATOMIC_RELAXED), __ATOMIC_RELEASE);
   }
-  __atomic_store_n(&library->handle, handle, __ATOMIC_RELEASE);
+  __atomic_store_n(&library->is_ready, true, __ATOMIC_RELEASE);
   return true;
 }
 
@@ -69,6 +70,7 @@ bool lazyplug_is_loading(void) { return depth > 0; }
 bool lazyplug_load(LazyLibrary* library) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   static const int kFaults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+  if (__atomic_load_n(&library->is_ready, __ATOMIC_ACQUIRE)) return true;
   const int error = errno;
   // A handler may call a stub too, and the dynamic linker cannot be entered twice.
   sigset_t blocked;

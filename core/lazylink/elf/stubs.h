@@ -33,7 +33,8 @@ typedef struct LazyLibrary {
   const char* name;
   const LazyFunction* begin;
   const LazyFunction* end;
-  void* handle;  // set once every slot has its `found`
+  void* handle;   // set once every slot has its `found`
+  bool is_ready;  // and its `target`
 } LazyLibrary;
 
 static inline void* LazyField(const LazyFunction* function, int32_t distance) {

@@ -25,7 +25,7 @@ namespace fs = std::filesystem;
 const Rule kStillLoadedRule("still-loaded", Severity::kWarning, R"(
 Something dear still loads, although the use does not need it.
 `speedup` could not put these imports off, or doubts that it is safe. The finding has the reason and the price.
-Change the lines, or take a doubted edit with `--accept`.
+Change the lines, or take a doubted edit with `--accept`. For a native program, it is a library that cannot wait.
 
 slow.py: import time; time.sleep(0.1)
 p/__init__.py: import slow
@@ -33,7 +33,8 @@ $ plugcheck speedup p --use "import p")");
 
 const Rule kDroppedEditRule("dropped-edit", Severity::kWarning, R"(
 An edit would have saved time, but the package behaved differently with it.
-`speedup` left it out, and kept the others. The finding says what went wrong.
+`speedup` left it out, and kept the others. The finding says what went wrong. For a native program, the edit
+was to put a library off.
 
 p/__init__.py: from p.a import A
 p/a.py: import time; time.sleep(0.1); A = 1
@@ -62,7 +63,9 @@ std::string DescribeUse(const Json& use, const char* noun, const char* plural) {
   const auto side = [&](const char* when) {
     return Decimal(use.at(when).at("ms")) + " ms, " + Count(use.at(when).at("loaded"), noun, plural);
   };
-  std::string text = Printable(use.at("use").get<std::string>()) + "\n  before: " + side("before") + "\n";
+  const std::string heading = use.at("use");
+  std::string text =
+      (heading.empty() ? "(nothing)" : Printable(heading)) + "\n  before: " + side("before") + "\n";
   if (use.at("after") == use.at("before")) return text;
   const bool gains = after > 0 && before / after >= 1.05;
   return text + "  after:  " + side("after") +
@@ -76,8 +79,11 @@ class SpeedupCommand : public Command {
                        .target = &folder_,
                        .help = "The folder with the package's __init__.py, or a native program",
                        .required = true});
-    options.push_back({"--use", &uses_, "Python code, or the program's arguments, that should start sooner; may repeat", "CODE", true});
-    options.push_back({"--output", &output_, "For a program: the folder to write its quicker twin to", "DIR"});
+    options.push_back({"--use", &uses_,
+                       "Python code, or the program's arguments, that should start sooner; may repeat",
+                       "CODE", true});
+    options.push_back(
+        {"--output", &output_, "For a program: the folder to write its quicker twin to", "DIR"});
     options.push_back({"--setup", &setup_, "Python code to run before each use, untimed", "CODE"});
     options.push_back({"--test", &test_, "A shell command that must still pass", "COMMAND"});
     options.push_back({"--python", &python_, "The interpreter that has the package's dependencies", "EXE"});
@@ -92,7 +98,8 @@ class SpeedupCommand : public Command {
     std::error_code error;
     if (!(seconds_ >= 1 && seconds_ <= 1e6)) throw Failure("--timeout must be from 1 to 1000000 seconds");
     if (!output_.empty()) return RunOnProgram();
-    if (fs::is_regular_file(folder_, error) && ::access(folder_.c_str(), X_OK) == 0 && !folder_.ends_with(".py"))
+    if (fs::is_regular_file(folder_, error) && ::access(folder_.c_str(), X_OK) == 0 &&
+        !folder_.ends_with(".py"))
       throw Failure(folder_ + " is a program; add --output DIR, the folder for its quicker twin");
     if (!fs::is_directory(folder_, error))
       throw Failure(folder_ + " is not a folder; give the path of the package's source, such as src/mylib");
@@ -122,14 +129,18 @@ class SpeedupCommand : public Command {
     const native::Result result = native::SpeedUp({folder_, uses_, output_, seconds_.value_or(0)});
     for (const native::Result::EagerLibrary& library : result.eager) AddFinding(library);
     const Json uses = ArrayOf(result.uses, [](const native::Result::MeasuredUse& use) {
-      const auto side = [](const native::Result::Side& each) { return Json{{"ms", each.ms}, {"loaded", each.loaded}}; };
+      const auto side = [](const native::Result::Side& each) {
+        return Json{{"ms", each.ms}, {"loaded", each.loaded}};
+      };
       return Json{{"use", use.text}, {"before", side(use.before)}, {"after", side(use.after)}};
     });
     Summary summary;
     for (const Json& use : uses) summary.text += DescribeUse(use, "library", "libraries");
-    summary.text += "Wrote " + Printable(result.program) +
-                    (result.deferred.empty() ? ", but there is nothing to gain: no library can wait.\n"
-                                             : ", which puts off " + Count(result.deferred.size(), "library", "libraries") + ".\n");
+    summary.text +=
+        "Wrote " + Printable(result.program) +
+        (result.deferred.empty()
+             ? ", but there is nothing to gain: no library can wait.\n"
+             : ", which puts off " + Count(result.deferred.size(), "library", "libraries") + ".\n");
     summary.json_fields = [&](Json& json) {
       json["uses"] = uses;
       json["written"] = true;
@@ -139,8 +150,11 @@ class SpeedupCommand : public Command {
   }
 
   void AddFinding(const native::Result::EagerLibrary& library) {
-    Finding finding{library.failed_a_trial ? kDroppedEditRule : kStillLoadedRule, library.name + " stays eager: " + library.reason,
-                    {library.path}, "its cost is unknown, for it does not load by itself", library.chain};
+    Finding finding{library.failed_a_trial ? kDroppedEditRule : kStillLoadedRule,
+                    library.name + " stays eager: " + library.reason,
+                    {library.path},
+                    "its cost is unknown, for it does not load by itself",
+                    library.chain};
     if (library.ms) {
       finding.help = "it costs about " + (*library.ms < 0.1 ? "0.1" : Decimal(*library.ms)) + " ms";
       finding.json_fields = [ms = *library.ms](Json& json) { json["ms"] = ms; };

@@ -28,7 +28,8 @@ std::string SitesAsJson(const std::vector<Site>& sites) {
 class WhyCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back({"--entry", &entry_, "The plugin or module that is loaded first; a program needs none", "NAME"});
+    options.push_back(
+        {"--entry", &entry_, "The plugin or module that is loaded first; a program needs none", "NAME"});
     options.push_back({"--target", &targets_, "What it may load eagerly; may repeat", "NAME", true});
     options.push_back(
         {.name = "--format", .target = &format_, .help = "How to report", .choices = {"text", "json"}});

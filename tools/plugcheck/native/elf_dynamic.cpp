@@ -92,7 +92,8 @@ class DynamicReader {
       if ((load.p_flags & PF_X) != 0) {
         (header.e_machine == EM_X86_64 ? ScanX86 : ScanArm)(bytes, load, note);
       } else if ((load.p_flags & PF_W) != 0 && tags_.contains(kRelrTag)) {
-        for (std::uint64_t at = -load.p_vaddr % 8; at + 8 <= load.p_filesz; at += 8) note(bytes.At<std::uint64_t>(at));
+        for (std::uint64_t at = -load.p_vaddr % 8; at + 8 <= load.p_filesz; at += 8)
+          note(bytes.At<std::uint64_t>(at));
       }
     }
     return taken;
@@ -104,7 +105,8 @@ class DynamicReader {
   // lea distance(%rip), register
   static void ScanX86(const ElfRegion& code, const Elf64_Phdr& load, const Note& note) {
     for (std::uint64_t at = 0; at + 6 <= load.p_filesz; ++at) {
-      if ((code.At<std::uint16_t>(at) & 0xc7ff) == 0x058d) note(load.p_vaddr + at + 6 + code.At<std::int32_t>(at + 2));
+      if ((code.At<std::uint16_t>(at) & 0xc7ff) == 0x058d)
+        note(load.p_vaddr + at + 6 + code.At<std::int32_t>(at + 2));
     }
   }
 
@@ -113,9 +115,11 @@ class DynamicReader {
     std::uint64_t pages[32] = {};
     for (std::uint64_t at = 0; at + 4 <= load.p_filesz; at += 4) {
       const auto word = code.At<std::uint32_t>(at);
-      const std::int64_t distance = static_cast<std::int32_t>((word >> 5 << 2 | (word >> 29 & 3)) << 11) >> 11;
+      const std::int64_t distance =
+          static_cast<std::int32_t>((word >> 5 << 2 | (word >> 29 & 3)) << 11) >> 11;
       if ((word & 0x9f000000) == 0x10000000) note(load.p_vaddr + at + distance);
-      if ((word & 0x9f000000) == 0x90000000) pages[word & 31] = ((load.p_vaddr + at) & ~0xfffULL) + distance * 4096;
+      if ((word & 0x9f000000) == 0x90000000)
+        pages[word & 31] = ((load.p_vaddr + at) & ~0xfffULL) + distance * 4096;
       if ((word & 0xffc00000) == 0x91000000) note(pages[word >> 5 & 31] + (word >> 10 & 0xfff));
     }
   }
@@ -125,7 +129,9 @@ class DynamicReader {
   }
 
   // Linkers put the writable segments last.
-  bool IsMutable(std::uint64_t address) const { return !Holds(read_only_, address) && address >= first_writable_; }
+  bool IsMutable(std::uint64_t address) const {
+    return !Holds(read_only_, address) && address >= first_writable_;
+  }
 
   Elf64_Ehdr ReadHeader() const {
     const auto header = file_.At<Elf64_Ehdr>(0);
@@ -292,17 +298,18 @@ class DynamicReader {
       if (symbol.st_shndx == SHN_ABS && name == version) continue;  // it only marks the version
       const int type = ELF64_ST_TYPE(symbol.st_info);
       const bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
-      section_.exports.push_back({.name = name,
-                                  .version = version,
-                                  .is_default = VersionNumber(index) == number,
-                                  .is_oldest = number <= kFirstVersion,
-                                  .is_function = is_function,
-                                  .is_indirect = type == STT_GNU_IFUNC,
-                                  .is_thread_local = type == STT_TLS,
-                                  .is_weak = ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL,
-                                  .is_mutable = type == STT_TLS || (!is_function && IsMutable(symbol.st_value)),
-                                  .address = symbol.st_value,
-                                  .size = symbol.st_size});
+      section_.exports.push_back(
+          {.name = name,
+           .version = version,
+           .is_default = VersionNumber(index) == number,
+           .is_oldest = number <= kFirstVersion,
+           .is_function = is_function,
+           .is_indirect = type == STT_GNU_IFUNC,
+           .is_thread_local = type == STT_TLS,
+           .is_weak = ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL,
+           .is_mutable = type == STT_TLS || (!is_function && IsMutable(symbol.st_value)),
+           .address = symbol.st_value,
+           .size = symbol.st_size});
     }
     std::ranges::sort(section_.exports, {}, &DynamicSection::Export::name);
   }

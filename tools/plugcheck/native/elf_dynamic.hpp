@@ -28,9 +28,9 @@ struct DynamicSection {
     bool is_default;  // spelled name@@version
     bool is_oldest;   // of the library's first version, or of none
     bool is_function = false;
-    bool is_indirect = false;      // its address comes from a resolver
+    bool is_indirect = false;  // its address comes from a resolver
     bool is_thread_local = false;
-    bool is_weak = false;          // or unique
+    bool is_weak = false;  // or unique
     bool is_mutable = false;
     std::uint64_t address = 0;
     std::uint64_t size = 0;
@@ -39,7 +39,7 @@ struct DynamicSection {
     std::string_view name;
     Version version;
     bool weak;
-    bool static_tls;  // a thread-local variable, reached by the initial-exec model
+    bool static_tls;          // a thread-local variable, reached by the initial-exec model
     bool by_address = false;  // not only called
     bool is_copied = false;   // into a program, whose own definition then stands for it
   };
@@ -49,8 +49,8 @@ struct DynamicSection {
   std::string_view rpath;
   std::optional<std::string_view> runpath;
   std::vector<Need> needed;
-  std::vector<Export> exports;  // by name
-  std::vector<Import> imports;  // those that a relocation uses: the linker looks for no others
+  std::vector<Export> exports;   // by name
+  std::vector<Import> imports;   // those that a relocation uses: the linker looks for no others
   std::vector<Import> own_uses;  // likewise, of its own exports, which another's definition may replace
   std::set<std::string_view> versions;
   std::vector<Version> version_needs;

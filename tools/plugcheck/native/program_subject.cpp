@@ -56,23 +56,30 @@ class ProgramSubject : public Subject {
     if (paths.size() > 1) throw Failure("name one program or library at a time");
     const StartUp start_up(paths.front());
     const auto& modules = start_up.modules();
-    if (const std::string& linker = modules[0].file->interpreter(); !linker.empty() && !linker.ends_with("/" LD_SO))
-      Warn(paths.front() + " is started by " + linker + ", which may look for libraries elsewhere than glibc");
+    if (const std::string& linker = modules[0].file->interpreter();
+        !linker.empty() && !linker.ends_with("/" LD_SO))
+      Warn(paths.front() + " is started by " + linker +
+           ", which may look for libraries elsewhere than glibc");
 
     // By provider, then by user.
     std::vector<std::map<std::size_t, std::set<std::string>>> symbols(modules.size());
     for (const StartUp::Binding& binding : start_up.bindings()) {
       if (!binding.is_own) symbols[binding.definition.module][binding.user].emplace(binding.import->name);
     }
-    DependencyGraph graph{.noun = "library", .eager_verb = "needs", .lazy_verb = "loads later", .plural = "libraries"};
+    DependencyGraph graph{
+        .noun = "library", .eager_verb = "needs", .lazy_verb = "loads later", .plural = "libraries"};
     for (std::size_t user = 0; user < modules.size(); ++user) {
-      for (std::size_t other = 1; user == 0 && other < modules.size() && modules[other].is_preloaded; ++other) {
-        if (std::ranges::count(modules[0].links, other) == 0) graph.edges.push_back(Edge(start_up, 0, other, symbols[other], "preloaded"));
+      for (std::size_t other = 1; user == 0 && other < modules.size() && modules[other].is_preloaded;
+           ++other) {
+        if (std::ranges::count(modules[0].links, other) == 0)
+          graph.edges.push_back(Edge(start_up, 0, other, symbols[other], "preloaded"));
       }
       for (const std::size_t other : modules[user].links)
-        graph.edges.push_back(Edge(start_up, user, other, symbols[other], modules[other].file != nullptr ? "unused" : "unknown"));
+        graph.edges.push_back(Edge(start_up, user, other, symbols[other],
+                                   modules[other].file != nullptr ? "unused" : "unknown"));
     }
-    for (std::size_t module = 0; module < modules.size(); ++module) graph.nodes.push_back(Node(start_up, module, symbols[module]));
+    for (std::size_t module = 0; module < modules.size(); ++module)
+      graph.nodes.push_back(Node(start_up, module, symbols[module]));
     return graph;
   }
 
@@ -80,7 +87,8 @@ class ProgramSubject : public Subject {
   using Users = std::map<std::size_t, std::set<std::string>>;
 
   // It takes `from` out of `users`, so those that remain use the library without linking it.
-  static DependencyGraph::Edge Edge(const StartUp& start_up, std::size_t from, std::size_t to, Users& users, const char* if_none) {
+  static DependencyGraph::Edge Edge(const StartUp& start_up, std::size_t from, std::size_t to, Users& users,
+                                    const char* if_none) {
     const std::vector<std::string> names(users[from].begin(), users[from].end());
     users.erase(from);
     const bool is_short = names.size() == 1 && names.front().size() <= 32;
@@ -88,21 +96,28 @@ class ProgramSubject : public Subject {
             static_cast<lazyplug::graph::Node>(to),
             DependencyGraph::Kind::kEager,
             {start_up.modules()[from].path},
-            names.empty() ? if_none : is_short ? names.front() : Count(names.size(), "symbol"),
+            names.empty() ? if_none
+            : is_short    ? names.front()
+                          : Count(names.size(), "symbol"),
             {{"symbols", "Symbols", names}}};
   }
 
   static DependencyGraph::Node Node(const StartUp& start_up, std::size_t number, const Users& unlinked) {
     const StartUp::Module& module = start_up.modules()[number];
-    const std::vector<std::string> brought = number == 0 ? std::vector<std::string>() : BroughtBy(start_up, number);
+    const std::vector<std::string> brought =
+        number == 0 ? std::vector<std::string>() : BroughtBy(start_up, number);
     std::vector<std::string> borrowers;
     for (const auto& entry : unlinked) borrowers.push_back(start_up.modules()[entry.first].name());
     std::vector<std::string> remarks;
     if (module.file == nullptr) remarks.push_back(module.path.empty() ? "missing" : module.fault);
     if (!brought.empty()) remarks.push_back("brings " + std::to_string(brought.size()) + " more");
     if (number == 0 && module.links.empty()) remarks.emplace_back("links nothing");
-    return {module.name(), module.path, remarks.empty() ? "" : "(" + Join(remarks, ", ") + ")", module.file == nullptr,
-            {{"brings", "Would leave with it", brought}, {"unlinked_users", "Use it without a link", borrowers}}};
+    return {
+        module.name(),
+        module.path,
+        remarks.empty() ? "" : "(" + Join(remarks, ", ") + ")",
+        module.file == nullptr,
+        {{"brings", "Would leave with it", brought}, {"unlinked_users", "Use it without a link", borrowers}}};
   }
 };
 

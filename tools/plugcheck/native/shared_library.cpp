@@ -61,7 +61,8 @@ SharedLibrary::SharedLibrary(std::string path, const lazyplug::platform::File& f
 const DynamicSection::Export* SharedLibrary::Definition(const DynamicSection::Import& import) const {
   const DynamicSection::Export* found = nullptr;
   for (const DynamicSection::Export& symbol : Named(dynamic_, import.name)) {
-    if (import.version.name.empty() ? symbol.is_oldest : symbol.version == import.version.name) return &symbol;
+    if (import.version.name.empty() ? symbol.is_oldest : symbol.version == import.version.name)
+      return &symbol;
     if (symbol.is_default && (import.version.name.empty() || symbol.version.empty())) found = &symbol;
   }
   return found;

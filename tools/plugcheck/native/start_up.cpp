@@ -34,17 +34,21 @@ StartUp::StartUp(const std::string& path)
       search_(files_, std::filesystem::path(AsTheLinkerSeesIt(program_)).parent_path()) {
   if (const auto& fault = program_.fault()) {
     const bool is_foreign = fault->code == lazyplug::ErrorCode::kWrongMachine;
-    throw Failure(path + " " + fault->cause + (is_foreign ? "; run plugcheck on such a machine" : "; reinstall or rebuild it"));
+    throw Failure(path + " " + fault->cause +
+                  (is_foreign ? "; run plugcheck on such a machine" : "; reinstall or rebuild it"));
   }
   Add({.names = {std::filesystem::path(path).filename()}, .path = path, .file = &program_}, {});
   by_file_[&files_.Open(path)] = 0;
-  for (const std::string& name : program_.interpreter().empty() ? std::vector<std::string>() : PreloadedNames()) {
-    if (const auto module = Link(0, LinkerSearch::Expand(name, askers_[0].origin), true)) modules_[*module].is_preloaded = true;
+  for (const std::string& name :
+       program_.interpreter().empty() ? std::vector<std::string>() : PreloadedNames()) {
+    if (const auto module = Link(0, LinkerSearch::Expand(name, askers_[0].origin), true))
+      modules_[*module].is_preloaded = true;
   }
   for (std::size_t user = 0; user < modules_.size(); ++user) {
     if (modules_[user].file == nullptr) continue;
     for (const DynamicSection::Need& need : modules_[user].dynamic().needed) {
-      const auto other = Link(user, LinkerSearch::Expand(need.name, askers_[user].origin), need.tag == DT_AUXILIARY);
+      const auto other =
+          Link(user, LinkerSearch::Expand(need.name, askers_[user].origin), need.tag == DT_AUXILIARY);
       if (!other) continue;
       if (std::ranges::count(modules_[user].links, *other) == 0) modules_[user].links.push_back(*other);
       if (need.tag == DT_NEEDED) continue;
@@ -58,10 +62,12 @@ StartUp::StartUp(const std::string& path)
 
 void StartUp::Add(Module module, const LinkerSearch::Asker& parent) {
   if (modules_.size() == kMaxModules)
-    throw Failure(program_.path() + " loads more than " + std::to_string(kMaxModules) + " libraries, which is the limit");
+    throw Failure(program_.path() + " loads more than " + std::to_string(kMaxModules) +
+                  " libraries, which is the limit");
   askers_.emplace_back();
   if (module.file != nullptr) {
-    askers_.back() = search_.AskerAt(modules_.empty() ? AsTheLinkerSeesIt(program_) : module.path, module.dynamic(), parent);
+    askers_.back() = search_.AskerAt(modules_.empty() ? AsTheLinkerSeesIt(program_) : module.path,
+                                     module.dynamic(), parent);
     by_file_[module.file] = modules_.size();
     if (!module.dynamic().soname.empty()) by_name_.emplace(module.dynamic().soname, modules_.size());
   }
@@ -75,7 +81,10 @@ std::optional<std::size_t> StartUp::Link(std::size_t user, const std::string& na
     std::string foreign;
     const std::string& linker = program_.interpreter();
     const bool is_linker = !linker.empty() && files_.Open(linker).dynamic().soname == name;
-    Module fresh{.names = {}, .path = is_linker ? linker : search_.Find(name, asker, foreign), .fault = "is not found", .parent = user};
+    Module fresh{.names = {},
+                 .path = is_linker ? linker : search_.Find(name, asker, foreign),
+                 .fault = "is not found",
+                 .parent = user};
     if (!fresh.path.empty()) {
       const SharedLibrary& file = files_.Open(fresh.path);
       fresh.fault = file.fault() ? file.fault()->cause : "";
@@ -86,7 +95,8 @@ std::optional<std::size_t> StartUp::Link(std::size_t user, const std::string& na
     by_name_[name] = same == by_file_.end() ? modules_.size() : same->second;
     if (same == by_file_.end()) {
       // Only a path with a space has to be found by its name.
-      fresh.is_in_programs_path = fresh.path.find(' ') != std::string::npos && search_.Find(name, askers_[0], foreign) == fresh.path;
+      fresh.is_in_programs_path =
+          fresh.path.find(' ') != std::string::npos && search_.Find(name, askers_[0], foreign) == fresh.path;
       if (name == modules_[0].name()) modules_[0].names[0] = "./" + name;
       Add(std::move(fresh), asker);
     }
@@ -113,7 +123,8 @@ void StartUp::Bind() {
     if (modules_[user].file == nullptr) continue;
     const DynamicSection& dynamic = modules_[user].dynamic();
     for (const DynamicSection::Import& import : dynamic.imports) {
-      if (const auto found = Definitions(import); !found.empty()) bindings_.push_back({user, &import, found.front(), false});
+      if (const auto found = Definitions(import); !found.empty())
+        bindings_.push_back({user, &import, found.front(), false});
     }
     for (const DynamicSection::Import& import : dynamic.own_uses) {
       std::vector<Definition> found = Definitions(import);

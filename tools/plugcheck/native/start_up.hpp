@@ -21,9 +21,9 @@ class StartUp {
     const SharedLibrary* file = nullptr;  // null if it is not found or has a fault
     std::string fault = {};               // words such as "is not found"
     std::vector<std::size_t> links = {};
-    std::size_t parent = 0;           // the first to link it
-    bool is_preloaded = false;        // by the user
-    bool has_fixed_place = false;     // it is linked by its path, or found before LD_LIBRARY_PATH is searched
+    std::size_t parent = 0;        // the first to link it
+    bool is_preloaded = false;     // by the user
+    bool has_fixed_place = false;  // it is linked by its path, or found before LD_LIBRARY_PATH is searched
     bool is_in_programs_path = false;  // a search on the program's behalf finds it too
 
     const std::string& name() const { return names.front(); }

@@ -7,8 +7,8 @@
 
 namespace plugcheck::native {
 
-// Runs the libraries' constructors and destructors under watch, and returns what speaks against running them later
-// or never. Throws Failure.
+// Runs the libraries' constructors and destructors under watch, and returns what speaks against running them
+// later or never. Throws Failure.
 std::vector<Tie> WatchConstructors(const StartUp& start_up, const Workshop& workshop, double limit_seconds);
 
 }  // namespace plugcheck::native

@@ -22,8 +22,16 @@ using Import = DynamicSection::Import;
 std::string Readable(std::string_view symbol) {
   const std::string name(symbol);
   const std::unique_ptr<char, decltype(&std::free)> plain(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      std::free);
   return lazyplug::base::Quote(plain ? plain.get() : name);
+}
+
+// Of a symbol that has no stub.
+const char* KindOf(const Export& symbol) {
+  return symbol.is_function       ? "the address of its function"
+         : symbol.is_thread_local ? "its thread-local variable"
+                                  : "its data";
 }
 
 bool Imports(const StartUp::Module& module, std::string_view name) {
@@ -32,7 +40,8 @@ bool Imports(const StartUp::Module& module, std::string_view name) {
 
 class ObstacleFinder {
  public:
-  explicit ObstacleFinder(const StartUp& start_up) : start_up_(start_up), modules_(start_up.modules()) {}
+  ObstacleFinder(const StartUp& start_up, const Stubbing& stubbing)
+      : start_up_(start_up), stubbing_(stubbing), modules_(start_up.modules()) {}
 
   std::vector<Tie> Find() {
     std::vector<bool> is_used(modules_.size());
@@ -41,7 +50,6 @@ class ObstacleFinder {
       CheckUse(binding);
       CheckRivals(binding);
     }
-    CheckAddresses();
     for (std::size_t module = 1; module < modules_.size(); ++module) {
       CheckFile(module);
       CheckExports(module);
@@ -55,19 +63,22 @@ class ObstacleFinder {
   const std::string& Name(std::size_t module) const { return modules_[module].name(); }
 
   void Add(std::size_t from, std::size_t to, std::string reason, Tie::Kind kind = Tie::Kind::kTogether) {
-    if (to != 0 && from != to && known_.emplace(from, to, kind).second) ties_.push_back({from, to, std::move(reason), kind});
+    if (to != 0 && from != to && known_.emplace(from, to, kind).second)
+      ties_.push_back({from, to, std::move(reason), kind});
   }
 
   void CheckUse(const StartUp::Binding& binding) {
     const auto [provider, symbol] = binding.definition;
-    const auto use = [&, name = symbol->name](const char* what) { return Cat(Name(binding.user), " uses its ", what, " ", Readable(name)); };
+    const auto use = [&, name = symbol->name](const char* what) {
+      return Cat(Name(binding.user), " uses ", what, " ", Readable(name));
+    };
     if (binding.import->static_tls && !binding.is_own) {
-      Add(0, provider, use("thread-local variable"));
-    } else if (!symbol->is_function && !binding.is_own) {
+      Add(0, provider, use(KindOf(*symbol)));
+    } else if (!stubbing_.Covers(*symbol) && !binding.is_own) {
       if (!known_.contains({binding.user, provider, Tie::Kind::kBefore}))
-        Add(binding.user, provider, use(symbol->is_thread_local ? "thread-local variable" : "data"), Tie::Kind::kBefore);
+        Add(binding.user, provider, use(KindOf(*symbol)), Tie::Kind::kBefore);
     } else if (symbol->is_function && binding.import->version.name.empty() && !symbol->is_default) {
-      Add(0, provider, use("oldest version of"));
+      Add(0, provider, use("its oldest version of"));
     }
   }
 
@@ -84,31 +95,12 @@ class ObstacleFinder {
         continue;
       }
       const std::string reason = Cat("it interposes ", name, " of ", Name(loser));
-      if (!symbol->is_function) {
+      if (!stubbing_.Covers(*symbol)) {
         Add(loser, winner, reason, Tie::Kind::kBefore);
       } else if (!IsInline(*symbol)) {
         // What RTLD_NEXT finds depends on the caller's place in the order.
-        Add(Imports(modules_[winner], "dlsym") || Imports(modules_[winner], "dlvsym") ? 0 : loser, winner, reason);
-      }
-    }
-  }
-
-  // To everyone else, a function's address is that of its stub. A library that knows better could compare the two.
-  void CheckAddresses() {
-    std::map<std::size_t, std::map<std::uint64_t, const StartUp::Binding*>> wanted;
-    for (const StartUp::Binding& binding : start_up_.bindings()) {
-      const auto [provider, symbol] = binding.definition;
-      if (provider == 0 || !binding.import->by_address || !symbol->is_function) continue;
-      if (binding.user != provider) wanted[provider].emplace(symbol->address, &binding);
-    }
-    for (const auto& [provider, functions] : wanted) {
-      if (IsCRuntime(modules_[provider])) continue;
-      std::set<std::uint64_t> addresses;
-      for (const auto& entry : functions) addresses.insert(entry.first);
-      for (const std::uint64_t address : modules_[provider].file->AddressesTaken(addresses)) {
-        const StartUp::Binding& binding = *functions.at(address);
-        Add(0, provider, Cat("both it and ", Name(binding.user), " take the address of ", Readable(binding.import->name),
-                             ", and a stub's would differ"));
+        Add(Imports(modules_[winner], "dlsym") || Imports(modules_[winner], "dlvsym") ? 0 : loser, winner,
+            reason);
       }
     }
   }
@@ -118,23 +110,27 @@ class ObstacleFinder {
     const DynamicSection& dynamic = module.dynamic();
     if (IsCRuntime(module)) Add(0, number, "", Tie::Kind::kNeeded);
     if (module.is_preloaded) Add(0, number, "it is preloaded");
-    if (dynamic.static_tls) Add(0, number, "it has thread-local storage of the kind that must be set aside at the start");
+    if (dynamic.static_tls)
+      Add(0, number, "it has thread-local storage of the kind that must be set aside at the start");
     if (dynamic.executable_stack) Add(0, number, "it asks for an executable stack");
     if ((dynamic.flags & (DF_1_NOOPEN | DF_1_INITFIRST | DF_1_INTERPOSE | DF_1_PIE)) != 0)
       Add(0, number, "it is marked to be loaded at the start");
     if (std::ranges::any_of(dynamic.needed, [](const auto& need) { return need.tag != DT_NEEDED; })) {
       Add(0, number, "it is a filter");
-      for (const std::size_t other : module.links) Add(0, other, Cat("it is linked by the filter ", module.name()));
+      for (const std::size_t other : module.links)
+        Add(0, other, Cat("it is linked by the filter ", module.name()));
     }
     if (module.path.find('$') != std::string::npos) Add(0, number, "its path has a '$' in it");
-    if (PreloadName(module).empty()) Add(number, module.parent, Cat("only through it can ", module.name(), " be found"));
+    if (PreloadName(module).empty())
+      Add(number, module.parent, Cat("only through it can ", module.name(), " be found"));
   }
 
   void CheckExports(std::size_t module) {
     if (IsCRuntime(modules_[module])) return;
     for (const Export& symbol : modules_[module].dynamic().exports) {
       if (!IsPlainName(symbol.version) || (symbol.is_function && !IsPlainName(symbol.name)))
-        Add(0, module, Cat("no stub can be named ", lazyplug::base::Quote(Cat(symbol.name, "@", symbol.version))));
+        Add(0, module,
+            Cat("no stub can be named ", lazyplug::base::Quote(Cat(symbol.name, "@", symbol.version))));
       // The stubs themselves call the C library.
       const auto rivals = start_up_.Definitions({.name = symbol.name, .version = {symbol.version}});
       for (const auto [other, rival] : rivals) {
@@ -145,6 +141,7 @@ class ObstacleFinder {
   }
 
   const StartUp& start_up_;
+  const Stubbing& stubbing_;
   const std::vector<StartUp::Module>& modules_;
   std::vector<Tie> ties_;
   std::set<std::tuple<std::size_t, std::size_t, Tie::Kind>> known_;
@@ -153,17 +150,41 @@ class ObstacleFinder {
 
 }  // namespace
 
-std::vector<Tie> FindObstacles(const StartUp& start_up) { return ObstacleFinder(start_up).Find(); }
+Stubbing::Stubbing(const StartUp& start_up) {
+  std::map<std::size_t, std::set<const Export*>> wanted;
+  for (const StartUp::Binding& binding : start_up.bindings()) {
+    const auto [provider, symbol] = binding.definition;
+    if (binding.import->by_address && symbol->is_function && provider != binding.user && provider != 0)
+      wanted[provider].insert(symbol);
+  }
+  for (const auto& [provider, symbols] : wanted) {
+    if (IsCRuntime(start_up.modules()[provider])) continue;
+    std::set<std::uint64_t> addresses;
+    for (const Export* symbol : symbols) addresses.insert(symbol->address);
+    addresses = start_up.modules()[provider].file->AddressesTaken(addresses);
+    for (const Export* symbol : symbols) {
+      if (addresses.contains(symbol->address)) compared_.insert(symbol);
+    }
+  }
+}
 
-std::vector<Tie> FindObstaclesOfPlugin(const StartUp& start_up, const SharedLibrary& plugin) {
+std::vector<Tie> FindObstacles(const StartUp& start_up, const Stubbing& stubbing) {
+  return ObstacleFinder(start_up, stubbing).Find();
+}
+
+std::vector<Tie> FindObstaclesOfPlugin(const StartUp& start_up, const Stubbing& stubbing,
+                                       const SharedLibrary& plugin) {
   std::vector<Tie> ties;
   for (const auto* uses : {&plugin.dynamic().imports, &plugin.dynamic().own_uses}) {
     for (const Import& import : *uses) {
       const auto found = start_up.Definitions(import);
       if (found.empty() || found.front().module == 0) continue;
       const Export& symbol = *found.front().symbol;
-      if (symbol.is_function || (uses == &plugin.dynamic().own_uses && IsInline(symbol) && !symbol.is_mutable)) continue;
-      ties.push_back({0, found.front().module, Cat(plugin.path(), " uses its data ", Readable(symbol.name))});
+      if (stubbing.Covers(symbol) ||
+          (uses == &plugin.dynamic().own_uses && IsInline(symbol) && !symbol.is_mutable))
+        continue;
+      ties.push_back({0, found.front().module,
+                      Cat(plugin.path(), " uses ", KindOf(symbol), " ", Readable(symbol.name))});
     }
   }
   return ties;
@@ -172,8 +193,11 @@ std::vector<Tie> FindObstaclesOfPlugin(const StartUp& start_up, const SharedLibr
 bool IsInline(const Export& symbol) { return symbol.is_weak && symbol.name.starts_with("_Z"); }
 
 bool IsPlainName(std::string_view name) {
-  const auto is_plain = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.'; };
-  return name.empty() || (std::isdigit(static_cast<unsigned char>(name[0])) == 0 && std::ranges::all_of(name, is_plain));
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.';
+  };
+  return name.empty() ||
+         (std::isdigit(static_cast<unsigned char>(name[0])) == 0 && std::ranges::all_of(name, is_plain));
 }
 
 bool IsCRuntime(const StartUp::Module& module) {

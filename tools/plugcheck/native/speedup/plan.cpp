@@ -21,7 +21,8 @@ Digraph GraphOf(std::size_t module_count, const std::vector<Tie>& ties) {
 
 }  // namespace
 
-Plan::Plan(const StartUp& start_up, std::vector<Tie> ties) : causes(start_up.modules().size(), Tie{0, 0, ""}) {
+Plan::Plan(const StartUp& start_up, std::vector<Tie> ties)
+    : causes(start_up.modules().size(), Tie{0, 0, ""}) {
   const std::size_t count = causes.size();
   std::vector<Tie> orders = ties;
   std::erase_if(orders, [](const Tie& tie) { return tie.kind != Tie::Kind::kBefore || tie.from == 0; });
@@ -30,7 +31,8 @@ Plan::Plan(const StartUp& start_up, std::vector<Tie> ties) : causes(start_up.mod
   std::vector<std::vector<std::size_t>> before(count);
   for (const Tie& tie : orders) {
     before[tie.from].push_back(tie.to);
-    if (circles.component_of(tie.from) == circles.component_of(tie.to)) ties.push_back({0, tie.to, tie.reason + ", and the need is mutual"});
+    if (circles.component_of(tie.from) == circles.component_of(tie.to))
+      ties.push_back({0, tie.to, tie.reason + ", and the need is mutual"});
   }
 
   std::ranges::stable_partition(ties, [](const Tie& tie) { return tie.kind == Tie::Kind::kNeeded; });

@@ -1,5 +1,5 @@
-// Which libraries can wait. Every reason against is a tie: when one module is loaded, another must be too. The
-// program is always loaded, so all that it is tied to stays eager, and the others load in groups.
+// Which libraries can wait. Every reason against is a tie: when one module is loaded, another must be too.
+// The program is always loaded, so all that it is tied to stays eager, and the others load in groups.
 #pragma once
 
 #include <string>
@@ -28,9 +28,10 @@ struct Plan {
 
   bool IsEager(std::size_t module) const { return module == 0 || causes[module].to != 0; }
 
-  std::vector<Tie> causes;                       // by module: what keeps it eager; `to` is 0 if nothing does
-  std::vector<std::size_t> deferred;             // each after those that it needs
-  std::vector<std::vector<std::size_t>> groups;  // for each of those: all that loads with it, as places in `deferred`
+  std::vector<Tie> causes;            // by module: what keeps it eager; `to` is 0 if nothing does
+  std::vector<std::size_t> deferred;  // each after those that it needs
+  std::vector<std::vector<std::size_t>>
+      groups;  // for each of those: all that loads with it, as places in `deferred`
 };
 
 }  // namespace plugcheck::native

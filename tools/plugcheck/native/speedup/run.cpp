@@ -57,7 +57,8 @@ void Append(std::vector<char*>& pointers, const std::vector<std::string>& texts)
 }
 
 // vfork, because copying this process's memory would take longer than a small program does.
-[[gnu::noinline]] pid_t Spawn(char** arguments, char** variables, const char* folder, int output, int errors, int failure) {
+[[gnu::noinline]] pid_t Spawn(char** arguments, char** variables, const char* folder, int output, int errors,
+                              int failure) {
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child != 0) return child;
   const rlimit no_core = {0, 0};
@@ -95,13 +96,15 @@ Outcome Run(const Invocation& invocation) {
   ::pthread_sigmask(SIG_BLOCK, &child_ends, &before);
   const auto start = Clock::now();
   const auto seconds = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
-  const pid_t child = Spawn(arguments.data(), variables.data(), invocation.folder.c_str(), output.file(), errors.file(), failure.file());
+  const pid_t child = Spawn(arguments.data(), variables.data(), invocation.folder.c_str(), output.file(),
+                            errors.file(), failure.file());
   const std::string cause = child < 0 ? lazyplug::base::ErrnoText(errno) : "";
 
   Outcome outcome;
   // The child stays unreaped, so that the id of its process group cannot be given to another.
   siginfo_t info = {};
-  while (child > 0 && outcome.end.empty() && ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0) {
+  while (child > 0 && outcome.end.empty() &&
+         ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0) {
     const timespec pause = {0, 20'000'000};
     ::sigtimedwait(&child_ends, nullptr, &pause);
     if (seconds() > invocation.limit_seconds) outcome.end = "does not end in time";
@@ -115,12 +118,14 @@ Outcome Run(const Invocation& invocation) {
     ::waitpid(child, nullptr, 0);
   }
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (child < 0 || failure.size() > 0) throw Failure("cannot run " + invocation.arguments.front() + ": " + cause + failure.Read());
+  if (child < 0 || failure.size() > 0)
+    throw Failure("cannot run " + invocation.arguments.front() + ": " + cause + failure.Read());
 
   if (outcome.end.empty()) {
     outcome.has_exited = info.si_code == CLD_EXITED;
     outcome.has_succeeded = outcome.has_exited && info.si_status == 0;
-    outcome.end = lazyplug::base::Cat(outcome.has_exited ? "exits with " : "is ended by signal ", info.si_status);
+    outcome.end =
+        lazyplug::base::Cat(outcome.has_exited ? "exits with " : "is ended by signal ", info.si_status);
   }
   outcome.output = output.Read();
   outcome.errors = errors.Read();
@@ -131,7 +136,8 @@ std::vector<std::string> ShellWords(const std::string& text, const std::string& 
   wordexp_t words;
   if (::wordexp(text.c_str(), &words, WRDE_NOCMD) != 0) {
     throw Failure(context + " " + Quoted(text) +
-                  " is not a list of arguments; close its quotes, and quote what is special to a shell, such as | < > ; ( )");
+                  " is not a list of arguments; close its quotes, and quote what is special to a shell, such "
+                  "as | < > ; ( )");
   }
   std::vector<std::string> result(words.we_wordv, words.we_wordv + words.we_wordc);
   ::wordfree(&words);

@@ -23,7 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// As a shell finds it, unless the working folder has it. Its last link stays, for a program may go by its name.
+// As a shell finds it, unless the working folder has it. Its last link stays, for a program may go by its
+// name.
 std::string FindProgram(const std::string& name) {
   std::error_code error;
   fs::path path = name;
@@ -45,8 +46,11 @@ const std::string& CheckRights(const std::string& path) {
     throw Failure(path + " is a script; give the program that it runs");
   struct stat status = {};
   ::fstat(file.native_handle(), &status);
-  if ((status.st_mode & (S_ISUID | S_ISGID)) != 0 || ::fgetxattr(file.native_handle(), "security.capability", nullptr, 0) > 0)
-    throw Failure(path + " is set-uid, set-gid or has capabilities, so the dynamic linker would take no stubs; run it as it is");
+  if ((status.st_mode & (S_ISUID | S_ISGID)) != 0 ||
+      ::fgetxattr(file.native_handle(), "security.capability", nullptr, 0) > 0)
+    throw Failure(path +
+                  " is set-uid, set-gid or has capabilities, so the dynamic linker would take no stubs; run "
+                  "it as it is");
   if (IsLauncher(path)) throw Failure(path + " was made by plugcheck speedup; give the original program");
   return path;
 }
@@ -55,16 +59,20 @@ void CheckKind(const StartUp& start_up) {
   const StartUp::Module& program = start_up.modules()[0];
   const std::string& linker = program.file->interpreter();
   std::error_code error;
-  if (linker.empty() && (program.links.empty() && program.dynamic().soname.empty()))
+  if (linker.empty() && program.links.empty() && program.dynamic().soname.empty())
     throw Failure(program.path + " is statically linked, so it has no libraries to put off");
   if (linker.empty()) throw Failure(program.path + " is a library; give a program that links it");
   if (!fs::equivalent(linker, SystemLinker::PathOfLoaded(LD_SO), error))
-    throw Failure(program.path + " is a foreign program: it is started by " + linker + ", and speedup knows only this system's glibc");
-  if (::access(program.path.c_str(), X_OK) != 0) throw Failure(program.path + " may not be run; give it the permission");
-  if (!lazyplug::platform::SplitVariable("LD_AUDIT", ":").empty()) throw Failure("LD_AUDIT may change what is loaded; unset it");
+    throw Failure(program.path + " is a foreign program: it is started by " + linker +
+                  ", and speedup knows only this system's glibc");
+  if (::access(program.path.c_str(), X_OK) != 0)
+    throw Failure(program.path + " may not be run; give it the permission");
+  if (!lazyplug::platform::SplitVariable("LD_AUDIT", ":").empty())
+    throw Failure("LD_AUDIT may change what is loaded; unset it");
   for (const StartUp::Module& module : start_up.modules()) {
     if (module.file == nullptr)
-      throw Failure(start_up.modules()[module.parent].path + " needs " + module.name() + ", which " + module.fault + "; install it");
+      throw Failure(start_up.modules()[module.parent].path + " needs " + module.name() + ", which " +
+                    module.fault + "; install it");
   }
 }
 
@@ -85,6 +93,7 @@ class Session {
   Session(const Request& request, StartUp& start_up)
       : start_up_(start_up),
         modules_(start_up.modules()),
+        stubbing_(start_up),
         workshop_(request.output, fs::path(modules_[0].path).filename()),
         limit_seconds_(request.limit_seconds) {
     for (const std::string& text : request.uses) uses_.emplace_back(modules_[0].path, text, limit_seconds_);
@@ -92,12 +101,13 @@ class Session {
 
   Result Run() {
     Result result;
-    ties_ = FindObstacles(start_up_);
+    ties_ = FindObstacles(start_up_, stubbing_);
     for (const Use& use : uses_) result.uses.push_back({use.text(), {0, StudyOriginal(use)}, {}});
     Append(WatchConstructors(start_up_, workshop_, limit_seconds_));
 
     Plan plan(start_up_, ties_);
-    for (Build(plan); DropUnloadable(plan) || DropGuilty(plan) || KeepWhatAllNeed(plan); Build(plan)) plan = Plan(start_up_, ties_);
+    for (Build(plan); DropUnloadable(plan) || DropGuilty(plan) || KeepWhatAllNeed(plan); Build(plan))
+      plan = Plan(start_up_, ties_);
 
     for (std::size_t i = 0; i < uses_.size(); ++i) {
       std::tie(result.uses[i].before.ms, result.uses[i].after.ms) = uses_[i].Time(workshop_.launcher());
@@ -120,13 +130,14 @@ class Session {
       if (name.find('/') == std::string::npos) plugins_.names.insert(name);
     }
     for (const std::string& path : trace.initialised) {
-      if (!start_up_.ModuleAt(path) && plugins_.paths.insert(path).second) Append(FindObstaclesOfPlugin(start_up_, start_up_.files().Open(path)));
+      if (!start_up_.ModuleAt(path) && plugins_.paths.insert(path).second)
+        Append(FindObstaclesOfPlugin(start_up_, stubbing_, start_up_.files().Open(path)));
     }
     return trace.loaded.size();
   }
 
   void Build(const Plan& plan) {
-    preload_ = BuildStubLibrary(start_up_, plan, plugins_, workshop_);
+    preload_ = BuildStubLibrary(start_up_, stubbing_, plan, plugins_, workshop_);
     BuildLauncher(start_up_, plan, plugins_, preload_, workshop_);
   }
 
@@ -136,18 +147,22 @@ class Session {
   bool DropUnloadable(const Plan& plan) {
     if (plan.deferred.empty()) return false;
     workshop_.Compile({"-shared", "-DPRELOADED", "load_each.c", "-ldl", "-o", "plugcheck-load.so"});
-    Invocation trial{.arguments = {modules_[0].path}, .variables = LinkerVariables({workshop_.folder(), workshop_.work()}, "plugcheck-load.so:" + preload_)};
+    Invocation trial{.arguments = {modules_[0].path},
+                     .variables = LinkerVariables({workshop_.folder(), workshop_.work()},
+                                                  "plugcheck-load.so:" + preload_)};
     for (const std::size_t module : plan.deferred) trial.arguments.push_back(modules_[module].name());
     const std::size_t count = ties_.size();
     for (const auto& [place, answer] : ReadLoads(native::Run(trial))) {
-      if (answer.starts_with("failed")) ties_.push_back({0, plan.deferred.at(place), "loading it late " + answer, Tie::Kind::kDropped});
+      if (answer.starts_with("failed"))
+        ties_.push_back({0, plan.deferred.at(place), "loading it late " + answer, Tie::Kind::kDropped});
     }
     return ties_.size() > count;
   }
 
   std::optional<std::string> FindDifference() {
     for (Use& use : uses_) {
-      if (const auto difference = use.FindDifference(workshop_.launcher())) return "the use " + Quoted(use.text()) + " " + *difference;
+      if (const auto difference = use.FindDifference(workshop_.launcher()))
+        return "the use " + Quoted(use.text()) + " " + *difference;
     }
     return std::nullopt;
   }
@@ -157,13 +172,15 @@ class Session {
     constexpr int kMostSearches = 6;
     std::optional<std::string> difference = FindDifference();
     if (!difference) return false;
-    if (plan.deferred.empty()) throw Failure("even with no library put off, " + *difference + "; name a use that can be repeated");
+    if (plan.deferred.empty())
+      throw Failure("even with no library put off, " + *difference + "; name a use that can be repeated");
     std::size_t good = 0;
     std::size_t bad = plan.deferred.size();
     for (++searches_; good + 1 < bad && searches_ <= kMostSearches;) {
       const std::size_t middle = (good + bad) / 2;
       std::vector<Tie> ties = ties_;
-      for (std::size_t place = middle; place < plan.deferred.size(); ++place) ties.push_back({0, plan.deferred[place], ""});
+      for (std::size_t place = middle; place < plan.deferred.size(); ++place)
+        ties.push_back({0, plan.deferred[place], ""});
       Build(Plan(start_up_, ties));
       const std::optional<std::string> found = FindDifference();
       (found ? bad : good) = middle;
@@ -181,11 +198,19 @@ class Session {
       const auto loaded = use.TraceRun(workshop_.launcher(), workshop_).loaded;
       for (const std::string& name : std::set(loaded.begin(), loaded.end())) ++counts[name];
     }
-    const std::size_t count = ties_.size();
-    for (const std::size_t module : plan.deferred) {
-      if (counts[fs::absolute(modules_[module].path)] == uses_.size()) ties_.push_back({0, module, "", Tie::Kind::kNeeded});
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; place < plan.deferred.size(); ++place) {
+      if (counts[fs::absolute(modules_[plan.deferred[place]].path)] == uses_.size()) places.push_back(place);
     }
-    return ties_.size() > count;
+    // What merely came along in another's group keeps its own reason, for the report.
+    std::ranges::stable_sort(places, std::greater(),
+                             [&](std::size_t place) { return plan.groups[place].size(); });
+    std::set<std::size_t> covered;
+    for (const std::size_t place : places) {
+      if (!covered.contains(place)) ties_.push_back({0, plan.deferred[place], "", Tie::Kind::kNeeded});
+      covered.insert(plan.groups[place].begin(), plan.groups[place].end());
+    }
+    return !places.empty();
   }
 
   // The time that each eager library takes to load, after those that it links: the best of three.
@@ -216,9 +241,12 @@ class Session {
       std::vector<Step> chain;
       for (std::size_t other = cause.from; other != 0; other = plan.causes[other].from) {
         const Tie& link = plan.causes[other];
-        chain.push_back({{modules_[other].path}, link.kind == Tie::Kind::kNeeded ? "is needed at the start" : "stays too: " + link.reason});
+        chain.push_back(
+            {{modules_[other].path},
+             link.kind == Tie::Kind::kNeeded ? "is needed at the start" : "stays too: " + link.reason});
       }
-      eager.push_back({modules_[module].name(), modules_[module].path, cause.reason, std::move(chain), cause.kind == Tie::Kind::kDropped,
+      eager.push_back({modules_[module].name(), modules_[module].path, cause.reason, std::move(chain),
+                       cause.kind == Tie::Kind::kDropped,
                        costs.contains(module) ? std::optional(costs.at(module)) : std::nullopt});
     }
     return eager;
@@ -226,6 +254,7 @@ class Session {
 
   StartUp& start_up_;
   const std::vector<StartUp::Module>& modules_;
+  Stubbing stubbing_;
   Workshop workshop_;
   double limit_seconds_;
   std::vector<Use> uses_;

@@ -33,8 +33,8 @@ std::string Absolute(const std::string& path) { return std::filesystem::absolute
 std::string StampOf(const std::string& path) {
   FileStamp stamp = {};
   ReadStamp(path.c_str(), &stamp);
-  return Cat("{", stamp.inode, "UL, ", stamp.changed_ns, "UL, ", stamp.size, "UL, ", stamp.modified_ns, "UL, ",
-             DigestOfHead(path.c_str()), "UL}");
+  return Cat("{", stamp.inode, "UL, ", stamp.changed_ns, "UL, ", stamp.size, "UL, ", stamp.modified_ns,
+             "UL, ", DigestOfHead(path.c_str()), "UL}");
 }
 
 std::string CStrings(const auto& texts) {
@@ -60,7 +60,8 @@ std::set<std::string_view> VersionsOf(const StartUp::Module& module) {
 
 class StubWriter {
  public:
-  StubWriter(const StartUp& start_up, const Plan& plan) : start_up_(start_up), plan_(plan) {
+  StubWriter(const StartUp& start_up, const Stubbing& stubbing, const Plan& plan)
+      : start_up_(start_up), stubbing_(stubbing), plan_(plan) {
     assembly_ = ".section .text.lazyplug_stubs, \"ax\"\n.balign 32\n" + Label("lazyplug_first_stub");
     for (std::size_t place = 0; place < plan.deferred.size(); ++place) AddLibrary(place);
     assembly_ += "lazyplug_mark lazyplug_mark_end\n.section .rodata\n.balign 4\n" + Label("kDefiners");
@@ -80,25 +81,30 @@ class StubWriter {
       harmless.insert(std::filesystem::weakly_canonical(start_up_.modules()[module].path));
     }
     return Cat("#include \"redirect.h\"\n__asm__(LAZYPLUG_EXPORTED_MACROS \".include \\\"stubs.s\\\"\");\n",
-               "#pragma GCC visibility push(hidden)\n", records_, "Deferred* const kDeferred[] = {", addresses_, "};\n",
-               "const int kDeferredCount = ", plan_.deferred.size(), ";\nconst char* const kHarmlessToOpen[] = ",
-               CStrings(harmless), ";\nconst char kPreload[] = ", CString(preload), ";\n");
+               "#pragma GCC visibility push(hidden)\n", records_, "Deferred* const kDeferred[] = {",
+               addresses_, "};\n", "const int kDeferredCount = ", plan_.deferred.size(),
+               ";\nconst char* const kHarmlessToOpen[] = ", CStrings(harmless),
+               ";\nconst char kPreload[] = ", CString(preload), ";\n");
   }
 
  private:
-  static std::string Label(const char* name) { return Cat(".globl ", name, "\n.hidden ", name, "\n", name, ":\n"); }
+  static std::string Label(const char* name) {
+    return Cat(".globl ", name, "\n.hidden ", name, "\n", name, ":\n");
+  }
 
   void AddLibrary(std::size_t place) {
     const StartUp::Module& module = start_up_.modules()[plan_.deferred[place]];
     const std::string begin = Cat("lazyplug_mark_", place);
-    const std::string end = place + 1 < plan_.deferred.size() ? Cat("lazyplug_mark_", place + 1) : "lazyplug_mark_end";
+    const std::string end =
+        place + 1 < plan_.deferred.size() ? Cat("lazyplug_mark_", place + 1) : "lazyplug_mark_end";
     std::string group;
     for (const std::size_t member : plan_.groups[place]) group += Cat(member, ", ");
     std::vector<std::string> names = module.names;
     if (!module.dynamic().soname.empty()) names.emplace_back(module.dynamic().soname);
-    records_ += Cat("extern const LazyFunction ", begin, "[], ", end, "[];\nDeferred lazyplug_library_", place, " = {{",
-                    CString(Absolute(module.path)), ", ", begin, ", ", end, "}, ", StampOf(module.path), ", (const char* const[])",
-                    CStrings(names), ", (const int[]){", group, "-1}, ", int{module.dynamic().has_read_only_dynamic}, "};\n");
+    records_ += Cat("extern const LazyFunction ", begin, "[], ", end, "[];\nDeferred lazyplug_library_",
+                    place, " = {{", CString(Absolute(module.path)), ", ", begin, ", ", end, "}, ",
+                    StampOf(module.path), ", (const char* const[])", CStrings(names), ", (const int[]){",
+                    group, "-1}, ", int{module.dynamic().has_read_only_dynamic}, "};\n");
     addresses_ += Cat("&lazyplug_library_", place, ", ");
 
     assembly_ += "lazyplug_mark " + begin + "\n";
@@ -106,25 +112,31 @@ class StubWriter {
       std::uint32_t hash = 5381;
       for (const unsigned char byte : symbol.name) hash = hash * 33 + byte;
       definers_.emplace_back(hash, place);
-      if (symbol.is_function && symbol.name != "_init" && symbol.name != "_fini") AddStub(place, symbol);
+      if (stubbing_.Covers(symbol) && symbol.name != "_init" && symbol.name != "_fini")
+        AddStub(place, symbol);
     }
   }
 
-  // A stub is made only for the definition that the original program would take, so their order does not matter.
+  // A stub is made only for the definition that the original program would take, so their order does not
+  // matter.
   void AddStub(std::size_t place, const DynamicSection::Export& symbol) {
     const auto wins = [&](std::string_view version) {
       const auto found = start_up_.Definitions({.name = symbol.name, .version = {version}});
       return !found.empty() && found.front().module == plan_.deferred[place];
     };
     if (!wins(symbol.version)) return;
-    const std::string label = symbol.version.empty() ? std::string(symbol.name) : Cat("lazyplug_stub_", count_++);
+    const std::string label =
+        symbol.version.empty() ? std::string(symbol.name) : Cat("lazyplug_stub_", count_++);
     const std::uint64_t offset = symbol.is_indirect || symbol.address > UINT32_MAX ? 0 : symbol.address;
-    assembly_ += Cat("lazyplug_stub lazyplug_library_", place, ", ", label, ", ", symbol.name, ", ", symbol.version, ", ", offset, "\n");
+    assembly_ += Cat("lazyplug_stub lazyplug_library_", place, ", ", label, ", ", symbol.name, ", ",
+                     symbol.version, ", ", offset, "\n");
     if (!symbol.version.empty())
-      assembly_ += Cat(".symver ", label, ", ", symbol.name, symbol.is_default && wins("") ? "@@" : "@", symbol.version, "\n");
+      assembly_ += Cat(".symver ", label, ", ", symbol.name, symbol.is_default && wins("") ? "@@" : "@",
+                       symbol.version, "\n");
   }
 
   const StartUp& start_up_;
+  const Stubbing& stubbing_;
   const Plan& plan_;
   std::string assembly_;
   std::string records_;
@@ -134,10 +146,11 @@ class StubWriter {
 };
 
 // LD_LIBRARY_PATH cannot lead such a name to the stubs. An empty library that is loaded first can take it.
-void BuildStandIn(const StartUp::Module& module, const std::string& name, std::size_t number, const Workshop& workshop) {
+void BuildStandIn(const StartUp::Module& module, const std::string& name, std::size_t number,
+                  const Workshop& workshop) {
   workshop.Write("stand_in.map", VersionScript(VersionsOf(module)));
-  workshop.Compile({"-shared", "-nostdlib", "-Wl,--version-script=stand_in.map,--no-as-needed", "-Xlinker", "-soname=" + name,
-                    Cat("../", kStubsName), "-o", "../" + StandInName(number)});
+  workshop.Compile({"-shared", "-nostdlib", "-Wl,--version-script=stand_in.map,--no-as-needed", "-Xlinker",
+                    "-soname=" + name, Cat("../", kStubsName), "-o", "../" + StandInName(number)});
 }
 
 }  // namespace
@@ -147,14 +160,17 @@ std::vector<std::string> LinkerVariables(std::vector<std::string> folders, const
   return {"LD_LIBRARY_PATH=" + Join(folders, ":"), "LD_PRELOAD=" + AfterUsersPreload(preload)};
 }
 
-std::string BuildStubLibrary(const StartUp& start_up, const Plan& plan, const Plugins& plugins, const Workshop& workshop) {
+std::string BuildStubLibrary(const StartUp& start_up, const Stubbing& stubbing, const Plan& plan,
+                             const Plugins& plugins, const Workshop& workshop) {
   workshop.ClearFolder();
   if (plan.deferred.empty()) return "";
   const auto& modules = start_up.modules();
   // The eager libraries keep their order, and stay although all that links them may be deferred.
   std::vector<std::string> preload = {kStubsName};
   for (std::size_t module = 1; module < modules.size(); ++module) {
-    if (!plan.IsEager(module) || modules[module].is_preloaded || modules[module].path == modules[0].file->interpreter()) continue;
+    if (!plan.IsEager(module) || modules[module].is_preloaded ||
+        modules[module].path == modules[0].file->interpreter())
+      continue;
     if (const std::string name = PreloadName(modules[module]); !name.empty()) preload.push_back(name);
   }
   std::set<std::string_view> versions;
@@ -171,18 +187,21 @@ std::string BuildStubLibrary(const StartUp& start_up, const Plan& plan, const Pl
     }
   }
 
-  const StubWriter writer(start_up, plan);
+  const StubWriter writer(start_up, stubbing, plan);
   workshop.Write("stubs.s", writer.assembly());
   workshop.Write("tables.c", writer.Tables(plugins, AfterUsersPreload(Join(preload, ":"))));
   workshop.Write("stubs.map", VersionScript(versions));
-  workshop.Compile({"-shared", "-s", Cat("-Wl,--version-script=stubs.map,-z,initfirst,-z,now,--hash-style=gnu,-soname=", kStubsName),
-                    "tables.c", "redirect.c", "intercept.c", "load.c", "trampoline.c", "-ldl", "-pthread", "-o", Cat("../", kStubsName)});
+  workshop.Compile(
+      {"-shared", "-s",
+       Cat("-Wl,--version-script=stubs.map,-z,initfirst,-z,now,--hash-style=gnu,-soname=", kStubsName),
+       "tables.c", "redirect.c", "intercept.c", "load.c", "trampoline.c", "-ldl", "-pthread", "-o",
+       Cat("../", kStubsName)});
   for (std::size_t i = 0; i < fixed.size(); ++i) BuildStandIn(*fixed[i].first, fixed[i].second, i, workshop);
   return Join(preload, ":");
 }
 
-void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plugins, const std::string& preload,
-                   const Workshop& workshop) {
+void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plugins,
+                   const std::string& preload, const Workshop& workshop) {
   const auto& modules = start_up.modules();
   const auto& cache = SystemLinker::Get().cache;
   std::string files;
@@ -191,7 +210,10 @@ void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plu
     files += Cat("{", CString(path), ", ", StampOf(path), ", ", int{may_be_missing}, "},\n");
   };
   const auto add_name = [&](const std::string& name) {
-    cached += Cat("{", CString(name), ", ", CString(cache.contains(name) ? cache.at(name) : ""), "},\n");
+    const std::string path = cache.contains(name) ? cache.at(name) : "";
+    // The launcher reads only the entries for any CPU.
+    if (path.find("/glibc-hwcaps/") == std::string::npos)
+      cached += Cat("{", CString(name), ", ", CString(path), "},\n");
   };
   add_file(Absolute(modules[0].path), false);
   for (std::size_t module = 1; module < modules.size(); ++module) {
@@ -210,17 +232,19 @@ void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plu
     absent.emplace_back("/etc/ld.so.preload");
   }
 
-  workshop.Write("launcher_plan.c",
-                 Cat("#include \"plan.h\"\nconst char kProgram[] = ", CString(Absolute(modules[0].path)),
-                     ";\nconst char kFolder[] = ", CString(workshop.relative_folder()),
-                     ";\nconst char kAbsoluteFolder[] = ", CString(workshop.folder().string()),
-                     ";\nconst char kPreload[] = ", CString(preload.empty() ? "" : AfterUsersPreload(preload)),
-                     ";\nconst char* const kVariablesThen[] = {", CString(Variable("LD_LIBRARY_PATH")), ", ", CString(Variable("LD_PRELOAD")),
-                     ", \"\"};\nconst KnownFile kFiles[] = {", files, "{0}};\nconst char* const kAbsentFiles[] = ", CStrings(absent),
-                     ";\nconst FileStamp kCacheStamp = ", StampOf("/etc/ld.so.cache"),
-                     ";\nconst uint32_t kCacheEntryKind = ", SystemLinker::kCacheEntryKind,
-                     ";\nconst CachedName kCachedNames[] = {", cached, "{0}};\n"));
-  std::vector<std::string> arguments = {"-s", "launcher.c", "launcher_plan.c", "-o", workshop.launcher(), "-static"};
+  workshop.Write(
+      "launcher_plan.c",
+      Cat("#include \"plan.h\"\nconst char kProgram[] = ", CString(Absolute(modules[0].path)),
+          ";\nconst char kFolder[] = ", CString(workshop.relative_folder()),
+          ";\nconst char kAbsoluteFolder[] = ", CString(workshop.folder().string()),
+          ";\nconst char kPreload[] = ", CString(preload.empty() ? "" : AfterUsersPreload(preload)),
+          ";\nconst char* const kVariablesThen[] = {", CString(Variable("LD_LIBRARY_PATH")), ", ",
+          CString(Variable("LD_PRELOAD")), ", \"\"};\nconst KnownFile kFiles[] = {", files,
+          "{0}};\nconst char* const kAbsentFiles[] = ", CStrings(absent), ";\nconst FileStamp kCacheStamp = ",
+          StampOf("/etc/ld.so.cache"), ";\nconst uint32_t kCacheEntryKind = ", SystemLinker::kCacheEntryKind,
+          ";\nconst CachedName kCachedNames[] = {", cached, "{0}};\n"));
+  std::vector<std::string> arguments = {"-s", "launcher.c",        "launcher_plan.c",
+                                        "-o", workshop.launcher(), "-static"};
   try {
     workshop.Compile(arguments);
   } catch (const Failure&) {

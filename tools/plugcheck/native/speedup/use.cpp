@@ -35,8 +35,8 @@ Use::Use(const std::string& program, const std::string& text, double limit_secon
   RunOriginal();
   if (!expected_[0].has_succeeded) {
     std::string_view errors = expected_[0].errors;
-    Warn("with --use " + Quoted(text) + ", " + program + " " + expected_[0].end + (errors.empty() ? "" : ": ") +
-         std::string(TakeLine(errors).substr(0, 200)));
+    Warn("with --use " + Quoted(text) + ", " + program + " " + expected_[0].end +
+         (errors.empty() ? "" : ": ") + std::string(TakeLine(errors).substr(0, 200)));
   }
   // A trial that hangs should not take all of the user's limit.
   limit_seconds_ = std::min(limit_seconds, 5 + expected_[0].ms / 100);
@@ -51,9 +51,11 @@ Invocation Use::With(const std::string& program) const {
 void Use::RunOriginal() {
   const Outcome& outcome = expected_.emplace_back(Run(With(original_)));
   const std::string context = "with --use " + Quoted(text_) + ", " + original_ + " ";
-  if (!outcome.has_exited) throw Failure(context + outcome.end + "; name a use that ends by itself, or raise --timeout");
+  if (!outcome.has_exited)
+    throw Failure(context + outcome.end + "; name a use that ends by itself, or raise --timeout");
   if (outcome.end != expected_[0].end)
-    throw Failure(context + expected_[0].end + " and then " + outcome.end + "; name a use that can be repeated");
+    throw Failure(context + expected_[0].end + " and then " + outcome.end +
+                  "; name a use that can be repeated");
 }
 
 std::optional<std::string> Use::Compare(const Outcome& outcome) const {
@@ -93,9 +95,11 @@ Trace Use::TraceRun(const std::string& program, const Workshop& workshop) const 
     const std::size_t end = rest.find(" [0];  ");
     if (constexpr std::string_view kInit = "calling init: "; rest.starts_with(kInit)) {
       trace.initialised.emplace_back(rest.substr(kInit.size()));
-    } else if (rest.starts_with("file=") && end != std::string_view::npos && !rest.starts_with("file=plugcheck-")) {
+    } else if (rest.starts_with("file=") && end != std::string_view::npos &&
+               !rest.starts_with("file=plugcheck-")) {
       if (rest.ends_with("generating link map")) trace.loaded.emplace_back(rest.substr(5, end - 5));
-      if (rest.find("dynamically loaded by", end) != std::string_view::npos) trace.opened.emplace_back(rest.substr(5, end - 5));
+      if (rest.find("dynamically loaded by", end) != std::string_view::npos)
+        trace.opened.emplace_back(rest.substr(5, end - 5));
     }
   }
   return trace;

@@ -25,7 +25,8 @@ class Use {
   const std::string& text() const { return text_; }
 
   Trace TraceRun(const std::string& program, const Workshop& workshop) const;
-  // How `program` behaves differently, such as "exits with 1". Lines that vary by themselves are not compared.
+  // How `program` behaves differently, such as "exits with 1". Lines that vary by themselves are not
+  // compared.
   std::optional<std::string> FindDifference(const std::string& program);
   // The best times of the original and of `program`, which run in turns.
   std::pair<double, double> Time(const std::string& program) const;

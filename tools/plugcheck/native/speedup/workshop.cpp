@@ -28,7 +28,9 @@ constexpr char kOwnFolderMark[] = ".plugcheck";
 bool IsLauncher(const std::string& path) {
   constexpr std::size_t kLargestLauncher = 16 << 20;
   const auto status = lazyplug::platform::StatusOf(path);
-  if (!status || status->kind != lazyplug::platform::FileStatus::Kind::kRegular || status->stamp.size > kLargestLauncher) return false;
+  if (!status || status->kind != lazyplug::platform::FileStatus::Kind::kRegular ||
+      status->stamp.size > kLargestLauncher)
+    return false;
   // plugcheck itself holds the launcher's source.
   const std::string bytes = ReadFile(path);
   return bytes.find(std::string("\0%s", 3).append(Workshop::kLauncherMark)) != std::string::npos;
@@ -52,7 +54,8 @@ Workshop::Workshop(const std::string& output, const std::string& name) {
   try {
     Run({.arguments = {compiler_.at(0), "--version"}});
   } catch (const std::exception& error) {
-    throw Failure(std::string(error.what()) + "; speedup builds its stubs with a C compiler: install one, or name it in CC");
+    throw Failure(std::string(error.what()) +
+                  "; speedup builds its stubs with a C compiler: install one, or name it in CC");
   }
   try {
     result_ = fs::weakly_canonical(fs::absolute(output)) / name;
@@ -68,14 +71,17 @@ Workshop::Workshop(const std::string& output, const std::string& name) {
 
 void Workshop::Prepare() {
   if (result_.string().find_first_of(":;$") != std::string::npos)
-    throw Failure("the dynamic linker cannot be told of " + result_.string() + ", which has ':', ';' or '$' in it; choose another --output");
+    throw Failure("the dynamic linker cannot be told of " + result_.string() +
+                  ", which has ':', ';' or '$' in it; choose another --output");
   if (fs::exists(fs::symlink_status(result_)) && (fs::is_symlink(result_) || !IsLauncher(result_)))
-    throw Failure(result_.string() + " exists, and was not made by plugcheck speedup; choose another --output");
+    throw Failure(result_.string() +
+                  " exists, and was not made by plugcheck speedup; choose another --output");
   const fs::path parent = result_.string() + ".lazy";
   for (fs::path each = parent; !fs::exists(each); each = each.parent_path()) made_.push_back(each);
   fs::create_directories(parent);
   std::string pattern = parent / "XXXXXX";
-  if (::mkdtemp(pattern.data()) == nullptr) throw fs::filesystem_error("", std::error_code(errno, std::generic_category()));
+  if (::mkdtemp(pattern.data()) == nullptr)
+    throw fs::filesystem_error("", std::error_code(errno, std::generic_category()));
   folder_ = pattern;
   fs::permissions(folder_, fs::status(parent).permissions());
   fs::create_directories(launcher().parent_path());
@@ -98,11 +104,13 @@ void Workshop::Write(const std::string& name, const std::string& text) const {
 
 void Workshop::Compile(const std::vector<std::string>& arguments) const {
   Invocation command{.arguments = compiler_, .variables = {"CCACHE_DISABLE=1"}, .folder = work()};
-  command.arguments.insert(command.arguments.end(), {"-std=gnu11", "-O2", "-w", "-fPIC", "-pipe", "-Wl,-z,noexecstack"});
+  command.arguments.insert(command.arguments.end(),
+                           {"-std=gnu11", "-O2", "-w", "-fPIC", "-pipe", "-Wl,-z,noexecstack"});
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   const Outcome outcome = Run(command);
   if (!outcome.has_succeeded) {
-    throw Failure("the C compiler " + outcome.end + "; it needs the C library's headers and a linker. It says:\n" +
+    throw Failure("the C compiler " + outcome.end +
+                  "; it needs the C library's headers and a linker. It says:\n" +
                   outcome.errors.substr(0, 2000));
   }
 }

@@ -32,7 +32,7 @@ struct DependencyGraph {
     lazyplug::graph::Node to;
     Kind kind;
     Location location;
-    std::string detail = {};  // a few words, such as a version range
+    std::string detail = {};       // a few words, such as a version range
     std::vector<List> lists = {};  // with any, the drawings show `detail` too
   };
 

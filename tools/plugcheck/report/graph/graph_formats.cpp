@@ -114,8 +114,9 @@ Json WithLists(Json row, const std::vector<DependencyGraph::List>& lists) {
 Json PageData(const GraphView& view, const std::string& title) {
   const DependencyGraph& graph = view.graph;
   const auto node = [&](const DependencyGraph::Node& about) {
-    return WithLists({about.name, about.detail, about.file, about.external,
-                view.node_cycles[&about - graph.nodes.data()]}, about.lists);
+    return WithLists(
+        {about.name, about.detail, about.file, about.external, view.node_cycles[&about - graph.nodes.data()]},
+        about.lists);
   };
   const auto link = [&](const GraphView::Link& link) {
     const auto& edge = graph.edges[link.first];

@@ -17,7 +17,8 @@ struct Site {
   std::vector<Step> steps = {};    // how the entry gets there, ending with the site itself
 };
 
-// A kind of thing that `graph` and `why` can read: manifests, a Python package or a program. Methods throw Failure.
+// A kind of thing that `graph` and `why` can read: manifests, a Python package or a program. Methods throw
+// Failure.
 class Subject {
  public:
   virtual ~Subject() = default;

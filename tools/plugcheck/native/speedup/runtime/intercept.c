@@ -1,5 +1,6 @@
-// The functions of the C library by which a program could notice that a library is not there yet. Most get a stub
-// whose slot stays empty. It loads what the call may need and jumps on, so `dlopen` and `dlsym` see their true caller.
+// The functions of the C library by which a program could notice that a library is not there yet. Most get a
+// stub whose slot stays empty. It loads what the call may need and jumps on, so `dlopen` and `dlsym` see
+// their true caller.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -17,7 +18,6 @@
 #else
 #define FIRST_GLIBC "GLIBC_2.17"
 #endif
-#define EXPORTED __attribute__((visibility("default")))
 
 // Found through a handle, it shows that the handle's library links a deferred one.
 EXPORTED const char plugcheck_speedup_stubs = 1;
@@ -26,7 +26,9 @@ static void* FindUnseen(void* handle, const char* name) {
   return ((void* (*)(void*, const char*))NextDefinition("dlsym"))(handle, name);
 }
 
-void* OpenUnseen(const char* path, int mode) { return ((void* (*)(const char*, int))NextDefinition("dlopen"))(path, mode); }
+void* OpenUnseen(const char* path, int mode) {
+  return ((void* (*)(const char*, int))NextDefinition("dlopen"))(path, mode);
+}
 
 static bool IsListed(const char* const* list, const char* name) {
   while (*list != NULL && strcmp(*list, name) != 0) ++list;
@@ -75,10 +77,8 @@ static void BeforeLookUp(void** arguments) {
 
 // A library finds its own file by the address of one of its functions, which is that of a stub.
 static void BeforeAddress(void** arguments) {
-  const size_t stub = ((uintptr_t)arguments[0] - (uintptr_t)lazyplug_first_stub) / LAZYPLUG_STUB_SIZE;
-  if (stub >= (size_t)(lazyplug_mark_end - lazyplug_mark_0)) return;
-  const LazyFunction* function = &lazyplug_mark_0[stub];
-  if (lazyplug_load(LazyField(function, function->library)))
+  const LazyFunction* function = FunctionOfStub(arguments[0]);
+  if (function != NULL && lazyplug_load(LazyField(function, function->library)))
     arguments[0] = ((LazySlot*)LazyField(function, function->slot))->found;
 }
 
@@ -89,7 +89,7 @@ static void BeforeConfinement(void** arguments) {
 }
 
 static void BeforeChangeOfUser(void** arguments) {
-  if (geteuid() == 0 && ((uid_t)(uintptr_t)arguments[0] != 0 || (uid_t)(uintptr_t)arguments[1] != 0)) LoadEverything();
+  if (geteuid() == 0) BeforeConfinement(arguments);
 }
 
 static void BeforeControl(void** arguments) {
@@ -102,21 +102,21 @@ static void BeforeMain(void** arguments) {
   KeepEnvironment();
 }
 
-#define STUBBED(X)                 \
-  X(dlsym, BeforeLookUp)           \
-  X(dlopen, BeforeOpen)            \
+#define STUBBED(X)                  \
+  X(dlsym, BeforeLookUp)            \
+  X(dlopen, BeforeOpen)             \
   X(dlmopen, BeforeOpenInNamespace) \
-  X(dladdr, BeforeAddress)         \
-  X(dladdr1, BeforeAddress)        \
-  X(chroot, BeforeConfinement)     \
-  X(pivot_root, BeforeConfinement) \
-  X(setns, BeforeConfinement)      \
-  X(unshare, BeforeConfinement)    \
-  X(setuid, BeforeChangeOfUser)    \
-  X(seteuid, BeforeChangeOfUser)   \
-  X(setreuid, BeforeChangeOfUser)  \
-  X(setresuid, BeforeChangeOfUser) \
-  X(prctl, BeforeControl)          \
+  X(dladdr, BeforeAddress)          \
+  X(dladdr1, BeforeAddress)         \
+  X(chroot, BeforeConfinement)      \
+  X(pivot_root, BeforeConfinement)  \
+  X(setns, BeforeConfinement)       \
+  X(unshare, BeforeConfinement)     \
+  X(setuid, BeforeChangeOfUser)     \
+  X(seteuid, BeforeChangeOfUser)    \
+  X(setreuid, BeforeChangeOfUser)   \
+  X(setresuid, BeforeChangeOfUser)  \
+  X(prctl, BeforeControl)           \
   X(__libc_start_main, BeforeMain)
 
 typedef struct Intercepted {
@@ -126,8 +126,9 @@ typedef struct Intercepted {
 } Intercepted;
 
 #define AS_ENTRY(name, before) {#name, before, NULL},
-static Intercepted intercepted[] = {{"syscall", NULL, NULL},        {"__cxa_atexit", NULL, NULL}, {"__cxa_finalize", NULL, NULL},
-                                    {"dlerror", NULL, NULL}, STUBBED(AS_ENTRY)};
+// The first few are defined in C, and the most frequent come first.
+static Intercepted intercepted[] = {{"syscall"},       {"getenv"},  {"__cxa_atexit"}, {"__cxa_finalize"},
+                                    {"secure_getenv"}, {"dlerror"}, STUBBED(AS_ENTRY)};
 static const Intercepted* const kInterceptedEnd = intercepted + sizeof intercepted / sizeof *intercepted;
 
 #define AS_STUB(name, before) "lazyplug_stub lazyplug_intercepted, " #name ", " #name ", , 0\n"
@@ -137,7 +138,8 @@ extern const char lazyplug_intercepted[] __attribute__((visibility("hidden")));
 // All at once and early, since a search would clear the error that `dlerror` is to give.
 __attribute__((constructor)) static void FindNextDefinitions(void) {
   void* (*find)(void*, const char*) = (void* (*)(void*, const char*))dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
-  for (Intercepted* each = intercepted; each < kInterceptedEnd; ++each) each->next = find(RTLD_NEXT, each->name);
+  for (Intercepted* each = intercepted; each < kInterceptedEnd; ++each)
+    each->next = find(RTLD_NEXT, each->name);
 }
 
 static const Intercepted* Named(const char* name) {
@@ -167,8 +169,8 @@ EXPORTED long syscall(long number, ...) {
   for (int i = 0; i < 6; ++i) arguments[i] = va_arg(list, long);
   va_end(list);
   if (number == SYS_seccomp || number == SYS_pivot_root || number == kLandlockRestrictSelf) LoadEverything();
-  return ((long (*)(long, ...))NextDefinition("syscall"))(number, arguments[0], arguments[1], arguments[2], arguments[3],
-                                                         arguments[4], arguments[5]);
+  return ((long (*)(long, ...))NextDefinition("syscall"))(number, arguments[0], arguments[1], arguments[2],
+                                                          arguments[3], arguments[4], arguments[5]);
 }
 
 // The text may be on its way to a first call, whose load would free it.

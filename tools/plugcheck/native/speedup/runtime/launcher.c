@@ -1,5 +1,6 @@
-// The program that `speedup` writes. It becomes the original program, with two more variables in its environment:
-// they put the stubs in the place of the libraries that can wait. redirect.c takes them out again.
+// The program that `speedup` writes. It becomes the original program, with two more variables in its
+// environment: they put the stubs in the place of the libraries that can wait. redirect.c takes them out
+// again.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <limits.h>
@@ -32,11 +33,13 @@ static const char* FindMovedLibrary(void) {
   close(file);
   const char* table = bytes == MAP_FAILED ? NULL : memmem(bytes, now.size, kMagic, sizeof kMagic - 1);
   const size_t size = table == NULL ? 0 : bytes + now.size - table;
-  // After a header of 12 words, each entry has 6: the kind, the name, the path, and at 4 and 5 the CPU's features.
+  // After a header of 12 words, each entry has 6: the kind, the name, the path, and at 4 and 5 the CPU's
+  // features.
   const uint32_t* words = (const uint32_t*)table;
   if (size < 48 || words[5] > (size - 48) / 24) return kCache;
   for (const uint32_t* entry = words + 12; entry < words + 12 + 6 * (size_t)words[5]; entry += 6) {
-    if (entry[0] != kCacheEntryKind || entry[1] >= size || entry[2] >= size || entry[4] != 0 || entry[5] != 0) continue;
+    if (entry[0] != kCacheEntryKind || entry[1] >= size || entry[2] >= size || entry[4] != 0 || entry[5] != 0)
+      continue;
     if (entry > words + 12 && entry[-6] == entry[0] && entry[-5] < size && entry[-2] == 0 && entry[-1] == 0 &&
         strcmp(table + entry[-5], table + entry[1]) == 0) {
       continue;  // the first of a name wins
@@ -60,7 +63,8 @@ static const char* FindChangedFile(void) {
   return FindMovedLibrary();
 }
 
-// Beside the launcher, or else where it was made. The dynamic linker cannot be given a folder with ':', ';' or '$'.
+// Beside the launcher, or else where it was made. The dynamic linker cannot be given a folder with ':', ';'
+// or '$'.
 static const char* FindFolder(const char* self) {
   char* folder = NULL;
   const char* slash = strrchr(self, '/');
@@ -77,7 +81,8 @@ static char** WithStubs(char** variables, const char* folder) {
   while (variables[count] != NULL) ++count;
   char** longer = calloc(count + 3, sizeof *longer);
   const char* user_path = kVariablesThen[0];
-  if (longer == NULL || asprintf(&longer[count], "LD_LIBRARY_PATH=%s%s%s", folder, *user_path ? ":" : "", user_path) < 0 ||
+  if (longer == NULL ||
+      asprintf(&longer[count], "LD_LIBRARY_PATH=%s%s%s", folder, *user_path ? ":" : "", user_path) < 0 ||
       asprintf(&longer[count + 1], "LD_PRELOAD=%s", kPreload) < 0) {
     return variables;
   }
@@ -89,7 +94,8 @@ int main(int argc, char** argv, char** variables) {
   char called[PATH_MAX];
   if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) *self = '\0';
   // A program may look for its files beside argv[0].
-  if (argc > 0 && strchr(argv[0], '/') != NULL && realpath(argv[0], called) != NULL && strcmp(called, self) == 0) {
+  if (argc > 0 && strchr(argv[0], '/') != NULL && realpath(argv[0], called) != NULL &&
+      strcmp(called, self) == 0) {
     const char* name = strrchr(argv[0], '/');
     if (strcmp(name, strrchr(kProgram, '/')) == 0) argv[0] = (char*)kProgram;
   }
@@ -100,11 +106,13 @@ int main(int argc, char** argv, char** variables) {
     if (changed == NULL) {
       variables = WithStubs(variables, folder);
     } else {
-      dprintf(STDERR_FILENO, "%s: %s has changed, so %s starts as slowly as before; make it again with plugcheck speedup\n",
+      dprintf(STDERR_FILENO,
+              "%s: %s has changed, so %s starts as slowly as before; make it again with plugcheck speedup\n",
               self, changed, kProgram);
     }
   }
   execve(kProgram, argv, variables);
-  dprintf(STDERR_FILENO, "%s, made by plugcheck speedup, cannot run %s: %s\n", self, kProgram, strerror(errno));
+  dprintf(STDERR_FILENO, "%s, made by plugcheck speedup, cannot run %s: %s\n", self, kProgram,
+          strerror(errno));
   return 127;
 }

@@ -1,7 +1,8 @@
 // Loads libraries one by one, and prints a line for each: its milliseconds, or "failed" and why.
 //
-// Its arguments are their names. As a program it loads them all into one process, so each is timed without those
-// before it. Preloaded into the stubbed program, it tries each in a child of its own, and ends before `main`.
+// Its arguments are their names. As a program it loads them all into one process, so each is timed without
+// those before it. Preloaded into the stubbed program, it tries each in a child of its own, and ends before
+// `main`.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>

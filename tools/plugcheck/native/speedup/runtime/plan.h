@@ -23,7 +23,7 @@ typedef struct CachedName {
 extern const char kProgram[];
 extern const char kFolder[];  // of the stubs, from the launcher's own
 extern const char kAbsoluteFolder[];
-extern const char kPreload[];  // empty if no library is put off
+extern const char kPreload[];                // empty if no library is put off
 extern const char* const kVariablesThen[3];  // of kLinkerVariables
 extern const KnownFile kFiles[];
 extern const char* const kAbsentFiles[];  // which the dynamic linker would take in place of one of those

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-extern char __libc_single_threaded __attribute__((weak));  // since glibc 2.32
-
 // The environment.
 
 // This runs before any other constructor, the C library's too. The launcher's two variables are the last. The
@@ -36,26 +34,32 @@ void KeepEnvironment(void) {
   size_t bytes = 0;
   for (; environ != NULL && environ[count] != NULL; ++count) bytes += strlen(environ[count]) + 1;
   // The program's own allocator may not be ready.
-  char** copy = mmap(NULL, (count + 1) * sizeof *copy + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char** copy = mmap(NULL, (count + 1) * sizeof *copy + bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copy == MAP_FAILED) return;
   char* text = (char*)(copy + count + 1);
   for (size_t i = 0; i < count; ++i) text = stpcpy(copy[i] = text, environ[i]) + 1;
   first_environment = copy;
 }
 
-// Constructors should not see what the program has set since. While other threads run, it cannot be hidden.
-static void* OpenInFirstEnvironment(const char* path) {
-  char** const now = environ;
-  const bool hides = first_environment != NULL && &__libc_single_threaded != NULL && __libc_single_threaded;
-  if (hides) environ = first_environment;
-  void* handle = OpenUnseen(path, RTLD_LAZY | RTLD_GLOBAL);
-  if (hides) environ = now;
-  return handle;
+// A constructor does not see what the program has set since it began.
+static char* FindVariable(const char* function, const char* name) {
+  if (first_environment == NULL || !lazyplug_is_loading())
+    return ((char* (*)(const char*))NextDefinition(function))(name);
+  const size_t size = strlen(name);
+  for (char** each = first_environment; *each != NULL; ++each) {
+    if (strncmp(*each, name, size) == 0 && (*each)[size] == '=') return *each + size + 1;
+  }
+  return NULL;
 }
+
+EXPORTED char* getenv(const char* name) { return FindVariable("getenv", name); }
+EXPORTED char* secure_getenv(const char* name) { return FindVariable("secure_getenv", name); }
 
 // The end of the process.
 
-// What a constructor registers before `main` runs after all that the program registers. Later, it would run before.
+// What a constructor registers before `main` runs after all that the program registers. Later, it would run
+// before.
 typedef struct ExitHandler {
   void (*function)(void*);
   void* argument;
@@ -65,19 +69,22 @@ typedef struct ExitHandler {
 
 static ExitHandler* exit_handlers;
 
-__attribute__((visibility("default"))) int __cxa_atexit(void (*function)(void*), void* argument, void* owner) {
+EXPORTED int __cxa_atexit(void (*function)(void*), void* argument, void* owner) {
   ExitHandler* handler = owner != NULL && lazyplug_is_loading() ? malloc(sizeof *handler) : NULL;
   if (handler == NULL)
-    return ((int (*)(void (*)(void*), void*, void*))NextDefinition("__cxa_atexit"))(function, argument, owner);
+    return ((int (*)(void (*)(void*), void*, void*))NextDefinition("__cxa_atexit"))(function, argument,
+                                                                                    owner);
   *handler = (ExitHandler){function, argument, owner, exit_handlers};  // the dynamic linker's lock is held
   __atomic_store_n(&exit_handlers, handler, __ATOMIC_RELEASE);
   return 0;
 }
 
-__attribute__((visibility("default"))) void __cxa_finalize(void* owner) {
+EXPORTED void __cxa_finalize(void* owner) {
   ((void (*)(void*))NextDefinition("__cxa_finalize"))(owner);
-  for (ExitHandler* each = __atomic_load_n(&exit_handlers, __ATOMIC_ACQUIRE); each != NULL; each = each->next) {
-    void (*function)(void*) = each->owner == owner ? __atomic_exchange_n(&each->function, NULL, __ATOMIC_RELAXED) : NULL;
+  for (ExitHandler* each = __atomic_load_n(&exit_handlers, __ATOMIC_ACQUIRE); each != NULL;
+       each = each->next) {
+    void (*function)(void*) =
+        each->owner == owner ? __atomic_exchange_n(&each->function, NULL, __ATOMIC_RELAXED) : NULL;
     if (function != NULL) function(each->argument);
   }
 }
@@ -85,12 +92,13 @@ __attribute__((visibility("default"))) void __cxa_finalize(void* owner) {
 static void RunDestructors(void) {
   for (int i = kDeferredCount; i-- > 0;) {
     Deferred* deferred = kDeferred[i];
-    while (deferred->destructor_count > 0) ((void (*)(void))deferred->destructors[--deferred->destructor_count])();
+    while (deferred->destructor_count > 0)
+      ((void (*)(void))deferred->destructors[--deferred->destructor_count])();
   }
 }
 
-// The dynamic linker thinks that deferred libraries need only the stubs, so it might end one before its user. In
-// memory, each therefore gets RunDestructors as its only destructor.
+// The dynamic linker thinks that deferred libraries need only the stubs, so it might end one before its user.
+// In memory, each therefore gets RunDestructors as its only destructor.
 static void TakeDestructors(Deferred* deferred, const struct link_map* map) {
   static void (*const kOnlyDestructor)(void) = RunDestructors;
   if (__atomic_exchange_n(&deferred->destructors_taken, true, __ATOMIC_RELAXED)) return;
@@ -114,23 +122,28 @@ static void TakeDestructors(Deferred* deferred, const struct link_map* map) {
 
 static bool any_has_changed;
 
-static void* OpenOne(Deferred* deferred) {
-  void* handle = __atomic_load_n(&deferred->library.handle, __ATOMIC_ACQUIRE);
+static void CheckFile(const Deferred* deferred) {
   const char* path = deferred->library.name;
-  const bool is_first = !__atomic_exchange_n(&deferred->begun, true, __ATOMIC_RELAXED);
-  const bool is_doubtful = handle == NULL && CompareFile(path, &deferred->stamp) == kFileHasChanged;
-  if (is_doubtful && is_first) {
-    dprintf(STDERR_FILENO, "%s: %s has changed while the program ran; start it again, and make it again with plugcheck speedup\n",
-            program_invocation_name, path);
-  }
-  handle = OpenInFirstEnvironment(path);
-  if (handle == NULL) return NULL;
-  // Asked again, for the file may have been replaced between the question and the load.
-  if (is_doubtful || CompareFile(path, &deferred->stamp) != kFileIsSame) {
-    __atomic_store_n(&any_has_changed, true, __ATOMIC_RELAXED);
-  } else {
-    TakeDestructors(deferred, handle);
-  }
+  if (CompareFile(path, &deferred->stamp) != kFileHasChanged ||
+      __atomic_exchange_n(&any_has_changed, true, __ATOMIC_RELAXED))
+    return;
+  dprintf(
+      STDERR_FILENO,
+      "%s: %s has changed while the program ran; make it again with plugcheck speedup, and start it again\n",
+      program_invocation_name, path);
+}
+
+static void* OpenOne(Deferred* deferred) {
+  const char* path = deferred->library.name;
+  __atomic_store_n(&deferred->begun, true, __ATOMIC_RELAXED);
+  const bool is_new = !__atomic_load_n(&deferred->is_open, __ATOMIC_ACQUIRE);
+  // Before, in case the load fails; and after, in case the file is replaced in between.
+  if (is_new) CheckFile(deferred);
+  void* handle = OpenUnseen(path, RTLD_LAZY | RTLD_GLOBAL);
+  if (handle == NULL || !is_new) return handle;
+  CheckFile(deferred);
+  if (!__atomic_load_n(&any_has_changed, __ATOMIC_RELAXED)) TakeDestructors(deferred, handle);
+  __atomic_store_n(&deferred->is_open, true, __ATOMIC_RELEASE);
   return handle;
 }
 
@@ -147,6 +160,11 @@ void* lazyplug_open(LazyLibrary* library, bool in_constructor) {
   return result;
 }
 
+const LazyFunction* FunctionOfStub(const void* address) {
+  const size_t stub = ((uintptr_t)address - (uintptr_t)lazyplug_first_stub) / LAZYPLUG_STUB_SIZE;
+  return stub < (size_t)(lazyplug_mark_end - lazyplug_mark_0) ? &lazyplug_mark_0[stub] : NULL;
+}
+
 void* lazyplug_find(void* handle, const LazyFunction* function) {
   if (function->offset != 0 && !__atomic_load_n(&any_has_changed, __ATOMIC_RELAXED))
     return (char*)((const struct link_map*)handle)->l_addr + function->offset;
@@ -155,8 +173,7 @@ void* lazyplug_find(void* handle, const LazyFunction* function) {
   void* address = *version != '\0' ? dlvsym(handle, name, version)
                                    : ((void* (*)(void*, const char*))NextDefinition("dlsym"))(handle, name);
   // If the library has lost the function, the search goes on to the stub itself.
-  const size_t stub = ((uintptr_t)address - (uintptr_t)lazyplug_first_stub) / LAZYPLUG_STUB_SIZE;
-  return stub < (size_t)(lazyplug_mark_end - lazyplug_mark_0) ? NULL : address;
+  return FunctionOfStub(address) != NULL ? NULL : address;
 }
 
 // A library that is missing is named if it is called.

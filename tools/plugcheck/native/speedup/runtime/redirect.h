@@ -1,4 +1,5 @@
-// The one library of stubs that stands for all the libraries that a program puts off. plugcheck writes the tables.
+// The one library of stubs that stands for all the libraries that a program puts off. plugcheck writes the
+// tables.
 #pragma once
 
 #include <link.h>
@@ -14,6 +15,7 @@ typedef struct Deferred {
   bool has_read_only_dynamic;  // once it is relocated
 
   bool begun;
+  bool is_open;
   bool destructors_taken;
   const ElfW(Addr) * destructors;
   size_t destructor_count;
@@ -29,7 +31,7 @@ typedef struct Definer {
 extern Deferred* const kDeferred[];  // each after those that it needs
 extern const int kDeferredCount;
 extern const Definer kDefiners[], kDefinersEnd[];  // by hash
-extern const char* const kHarmlessToOpen[];        // names and real paths that need no deferred library's data
+extern const char* const kHarmlessToOpen[];  // names and real paths that need no deferred library's data
 extern const char kPreload[];
 
 // The stubs for the deferred libraries are in one row, and so are their records.
@@ -43,7 +45,9 @@ void* OpenUnseen(const char* path, int mode);
 // redirect.c has these.
 void LoadEverything(void);
 void KeepEnvironment(void);
+const LazyFunction* FunctionOfStub(const void* address);  // NULL if it is no stub's
 
 #pragma GCC visibility pop
 
+#define EXPORTED __attribute__((visibility("default")))
 #define LAZYPLUG_EXPORTED_MACROS LAZYPLUG_STUB_MACROS(".globl \"\\symbol\"\n")

@@ -1,7 +1,9 @@
-// Preloaded into the original program, this runs its libraries' constructors and destructors one by one, in the
-// dynamic linker's place. It logs what each does outside its own library, and ends the process before `main`.
+// Preloaded into the original program, this runs its libraries' constructors and destructors one by one, in
+// the dynamic linker's place. It logs what each does outside its own library, and ends the process before
+// `main`.
 //
-// The log has lines of "LIBRARY WORD DETAIL": begins, ends, does TEXT, reads OTHER, changes OTHER; and "-1 done".
+// The log has lines of "LIBRARY WORD DETAIL": begins, ends, does TEXT, reads OTHER, changes OTHER; and "-1
+// done".
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
@@ -45,11 +47,11 @@ static void Log(const Module* module, const char* word, const char* detail) {
 
 // Calls whose effect on the process is hard to see afterwards.
 
-#define WATCH(name, symbol, text)                                                                           \
-  long Watch##name(long a, long b, long c, long d, long e, long f) __asm__(symbol);                         \
-  long Watch##name(long a, long b, long c, long d, long e, long f) {                                        \
-    if (running != NULL) Log(running, "does", text);                                                        \
-    return ((long (*)(long, long, long, long, long, long))dlsym(RTLD_NEXT, symbol))(a, b, c, d, e, f);      \
+#define WATCH(name, symbol, text)                                                                      \
+  long Watch##name(long a, long b, long c, long d, long e, long f) __asm__(symbol);                    \
+  long Watch##name(long a, long b, long c, long d, long e, long f) {                                   \
+    if (running != NULL) Log(running, "does", text);                                                   \
+    return ((long (*)(long, long, long, long, long, long))dlsym(RTLD_NEXT, symbol))(a, b, c, d, e, f); \
   }
 #define WATCH_C(name) WATCH(name, #name, "calls " #name)
 
@@ -64,11 +66,11 @@ WATCH_C(register_printf_specifier) WATCH_C(register_printf_function) WATCH_C(sig
 WATCH(terminate, "_ZSt13set_terminatePFvvE", "calls std::set_terminate")
 WATCH(new_handler, "_ZSt15set_new_handlerPFvvE", "calls std::set_new_handler")
 WATCH(sync, "_ZNSt8ios_base15sync_with_stdioEb", "calls std::ios_base::sync_with_stdio")
-// clang-format on
+    // clang-format on
 
-// The state of the process.
+    // The state of the process.
 
-static uint64_t Digest(const void* begin, size_t size) {
+    static uint64_t Digest(const void* begin, size_t size) {
   uint64_t sum = 0;  // of terms for each byte, so that a part can be taken out again
   for (const unsigned char* at = begin; size-- > 0; ++at) {
     if (*at == 0) continue;
@@ -190,8 +192,8 @@ static void WatchConstructors(const Module* module, int argc, char** argv) {
   }
   for (const Module* other = modules; other < modules_end; ++other) {
     if (!other->was_reached) continue;
-    dprintf(log_file, "%d %s %d\n", module->about->number, DigestOfVariables(other) == other->digest ? "reads" : "changes",
-            other->about->number);
+    dprintf(log_file, "%d %s %d\n", module->about->number,
+            DigestOfVariables(other) == other->digest ? "reads" : "changes", other->about->number);
   }
   for (int i = 0; i < kStateCount; ++i) {
     if (kStates[i].read() != before[i]) Log(module, "does", kStates[i].change);
@@ -242,10 +244,14 @@ static void TakeConstructors(Module* module, ElfW(Dyn) * dynamic, size_t size) {
 static int AddModule(struct dl_phdr_info* info, size_t size, void* identities) {
   (void)size;
   struct stat status;
-  if (stat(*info->dlpi_name != '\0' ? info->dlpi_name : kWatched[modules_end - modules - 1].path, &status) != 0) return 0;
+  if (stat(*info->dlpi_name != '\0' ? info->dlpi_name : kWatched[modules_end - modules - 1].path, &status) !=
+      0)
+    return 0;
   const struct stat* identity = identities;
   Module* module = modules;
-  for (; module < modules_end && (identity->st_ino != status.st_ino || identity->st_dev != status.st_dev); ++identity) ++module;
+  for (; module < modules_end && (identity->st_ino != status.st_ino || identity->st_dev != status.st_dev);
+       ++identity)
+    ++module;
   if (module == modules_end) {
     const bool is_this_library = strstr(info->dlpi_name, "plugcheck-watch") != NULL;
     if (!is_this_library) Log(NULL, "unexpected", info->dlpi_name);
@@ -263,8 +269,8 @@ static int AddModule(struct dl_phdr_info* info, size_t size, void* identities) {
     if (each->p_type == PT_DYNAMIC) TakeConstructors(module, (ElfW(Dyn)*)begin, each->p_memsz);
     if (each->p_type != PT_LOAD || each->p_flags != (PF_R | PF_W) || end <= read_only_end) continue;
     if (module->variable_count == kMostSegments) continue;
-    module->variables[module->variable_count++] =
-        (Stretch){(begin > read_only_end ? begin : read_only_end) & ~page_mask, (end + page_mask) & ~page_mask};
+    module->variables[module->variable_count++] = (Stretch){
+        (begin > read_only_end ? begin : read_only_end) & ~page_mask, (end + page_mask) & ~page_mask};
   }
   return 0;
 }
