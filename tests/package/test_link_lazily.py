@@ -1,4 +1,4 @@
-"""lazyplug_link_lazily, in projects outside the repository. The oracle is the same program, linked as usual."""
+"""lazyplug_link_lazily, in outside projects. The oracle is the same program, linked as usual."""
 
 import json
 import os

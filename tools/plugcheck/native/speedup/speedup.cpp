@@ -103,6 +103,7 @@ class Session {
     Result result;
     ties_ = FindObstacles(start_up_, stubbing_);
     for (const Use& use : uses_) result.uses.push_back({use.text(), {0, StudyOriginal(use)}, {}});
+    StudyNameServices();
     Append(WatchConstructors(start_up_, workshop_, limit_seconds_));
 
     Plan plan(start_up_, ties_);
@@ -134,6 +135,18 @@ class Session {
         Append(FindObstaclesOfPlugin(start_up_, stubbing_, start_up_.files().Open(path)));
     }
     return trace.loaded.size();
+  }
+
+  // glibc opens these by itself, where no stub can see it coming.
+  void StudyNameServices() {
+    for (const auto& [name, path] : SystemLinker::Get().cache) {
+      if (!name.starts_with("libnss_") || start_up_.files().Open(path).fault()) continue;
+      const StartUp service(path);
+      for (const StartUp::Module& module : service.modules()) {
+        if (module.file != nullptr && !start_up_.ModuleAt(module.path))
+          Append(FindObstaclesOfPlugin(start_up_, stubbing_, *module.file));
+      }
+    }
   }
 
   void Build(const Plan& plan) {

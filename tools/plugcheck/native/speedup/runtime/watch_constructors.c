@@ -121,6 +121,18 @@ static uint64_t FloatingPoint(void) {
 #endif
 }
 
+static int ReadLoadCount(struct dl_phdr_info* info, size_t size, void* count) {
+  (void)size;
+  *(uint64_t*)count = info->dlpi_adds;
+  return 1;
+}
+
+static uint64_t Loads(void) {
+  uint64_t count = 0;
+  dl_iterate_phdr(ReadLoadCount, &count);
+  return count;
+}
+
 static const struct {
   uint64_t (*read)(void);
   const char* change;
@@ -128,6 +140,7 @@ static const struct {
                {Environment, "changes the environment"},
                {Signals, "changes how signals are handled"},
                {Locale, "sets the locale"},
+               {Loads, "opens another library"},
                {FloatingPoint, "changes the floating-point mode"}};
 
 // Other modules' variables. They are made unreadable, so the first access to each module is seen.
