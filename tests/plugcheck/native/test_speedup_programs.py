@@ -44,7 +44,8 @@ def test_libraries_wait_at_any_depth_and_resolve_over_the_whole_scope(programs, 
     programs.library("deep", f"int table[] = {{4}}; {versions}", flags=["-Wl,--version-script=v.map"])
     programs.library("side", "int Side() { return 30; } int Twin() { return 1; }")
     source = """extern int table[]; int Side(), V(), Was(), Twin(); __asm__(".symver Was, V@V1");
-        int Twin() { return 2; } int Mid() { return table[0] + Side() + 100 * V() + 1000 * Was() + Twin(); }"""
+        int Twin() { return 2; }
+        int Mid() { return table[0] + Side() + 100 * V() + 1000 * Was() + Twin(); }"""
     programs.library("mid", source, "deep")
     programs.library("top", "int Mid(); int Top(int deep) { return deep ? Mid() : 0; }", "mid")
     body = 'printf("%d %d", Top(argc == 1), Side != NULL);'

@@ -1,0 +1,1 @@
+long Next(long number) { return number + 1; }
