@@ -1,6 +1,6 @@
 // Exact dot products of the four int8 in each word, by instruction set. Highway has none, and
 // x86's pmaddubsw would saturate.
-//   Operand           words as Dot takes them, in kOperandParts vectors
+//   Operand           words as Dot takes them, in kOperandParts vectors: from ToLeft for a, ToRight for b
 //   Dot(sums, b, a)   adds each lane's four products to it, wrapping
 //   kInt8Flip         Dot takes the words of b exclusive-ored with this
 #pragma once
@@ -27,7 +27,8 @@ inline constexpr size_t kOperandParts = 1;
 inline constexpr size_t kIntTileRows = 6;
 using Operand = std::array<Words, kOperandParts>;
 
-HWY_INLINE Operand ToOperand(Words words) { return {words}; }
+HWY_INLINE Operand ToLeft(Words words) { return {words}; }
+HWY_INLINE Operand ToRight(Words words) { return {words}; }
 
 HWY_INLINE Words Dot(Words sums, const Operand& b, const Operand& a) {
   // With the intrinsic, GCC 12 copies every sum to another register and back.
@@ -37,17 +38,19 @@ HWY_INLINE Words Dot(Words sums, const Operand& b, const Operand& a) {
 
 #elif defined(__x86_64__)
 
-inline constexpr Word kInt8Flip = 0;
+inline constexpr Word kInt8Flip = 0x80808080;  // as above; an unsigned byte is cheaper to widen
 inline constexpr size_t kOperandParts = 2;
 inline constexpr size_t kIntTileRows = 4;
 using Operand = std::array<Words, kOperandParts>;
 
+using UnsignedHalves = uint16_t __attribute__((vector_size(sizeof(Words))));
+using SignedHalves = int16_t __attribute__((vector_size(sizeof(Words))));
+
 // The even bytes and the odd ones, each widened to 16 bits.
-HWY_INLINE Operand ToOperand(Words words) {
-  using Unsigned = uint16_t __attribute__((vector_size(sizeof(Words))));
-  using Signed = int16_t __attribute__((vector_size(sizeof(Words))));
-  return {Words(Signed(Unsigned(words) << 8) >> 8), Words(Signed(words) >> 8)};
+HWY_INLINE Operand ToLeft(Words words) {
+  return {Words(SignedHalves(UnsignedHalves(words) << 8) >> 8), Words(SignedHalves(words) >> 8)};
 }
+HWY_INLINE Operand ToRight(Words words) { return {words & 0x00ff00ff, Words(UnsignedHalves(words) >> 8)}; }
 
 HWY_INLINE Words MultiplyPairs(Words b, Words a) {
 #if HWY_TARGET <= HWY_AVX3
@@ -70,7 +73,8 @@ inline constexpr size_t kOperandParts = 1;
 inline constexpr size_t kIntTileRows = 4;
 using Operand = std::array<Words, kOperandParts>;
 
-HWY_INLINE Operand ToOperand(Words words) { return {words}; }
+HWY_INLINE Operand ToLeft(Words words) { return {words}; }
+HWY_INLINE Operand ToRight(Words words) { return {words}; }
 
 HWY_INLINE Words Dot(Words sums, const Operand& b, const Operand& a) {
   const auto left = int8x16_t(b[0]);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "common/block_scan.hpp"
 #include "common/product_limits.hpp"
@@ -29,31 +30,35 @@ inline float QuantizeRow(Stream values, size_t count, uint8_t* codes) {
   return scale;
 }
 
-// Calls take(row, write) for each row, on any threads; write(bytes) stores the row's codes.
-template <class Take>
-void ReadInt8Rows(Context context, const Tensor& a, float* row_scales, const Take& take) {
-  const size_t depth = ColumnCount(a.shape());
-  const size_t grain = DivideUp(kTask, depth + 1);
-  if (a.dtype() == lazyplug::kInt8) {
-    const Input<uint8_t> input(context, a);
-    return context.ParallelFor(RowCount(a.shape()), grain, [&](size_t row, size_t end) {
-      for (; row < end; ++row) {
-        take(row, [&](uint8_t* bytes) {
-          const uint8_t* given = input.Read(row * depth, depth, bytes);
-          if (given != bytes) std::copy_n(given, depth, bytes);
-        });
-      }
-    });
-  }
-  const FloatInput input(context, a, "a");
-  context.ParallelFor(RowCount(a.shape()), grain, [&](size_t row, size_t end) {
-    const Buffer<float> buffer(depth);
-    for (; row < end; ++row) {
-      take(row, [&](uint8_t* bytes) {
-        row_scales[row] = QuantizeRow(input.ReadAhead(row * depth, depth, buffer.data()), depth, bytes);
-      });
+// Reads one row at a time, on any thread.
+class Int8Rows {
+ public:
+  // `scales` gets one for each row of floats.
+  Int8Rows(Context context, const Tensor& a, float* scales)
+      : depth_(ColumnCount(a.shape())), scales_(scales) {
+    if (a.dtype() == lazyplug::kInt8) {
+      codes_.emplace(context, a);
+    } else {
+      floats_.emplace(context, a, "a");
     }
-  });
-}
+  }
+
+  Buffer<float> NewScratch() const { return Buffer<float>(floats_ ? depth_ : 0); }
+
+  void Read(size_t row, const Buffer<float>& scratch, uint8_t* to) const {
+    if (floats_) {
+      scales_[row] = QuantizeRow(floats_->ReadAhead(row * depth_, depth_, scratch.data()), depth_, to);
+    } else if (codes_) {
+      const uint8_t* given = codes_->Read(row * depth_, depth_, to);
+      if (given != to) std::copy_n(given, depth_, to);
+    }
+  }
+
+ private:
+  size_t depth_;
+  float* scales_;
+  std::optional<Input<uint8_t>> codes_;
+  std::optional<FloatInput> floats_;
+};
 
 }  // namespace bundled::kernel

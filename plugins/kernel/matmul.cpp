@@ -6,6 +6,7 @@
 #include "common/product_limits.hpp"
 #include "kernel/functions.hpp"
 #include "kernel/product.hpp"
+#include "kernel/recycler.hpp"
 
 namespace bundled::kernel {
 namespace {
@@ -41,10 +42,20 @@ std::vector<float> Spread(const OptionalTensor& given, const char* name, float a
   return values;
 }
 
+Out RecycledResult(const std::vector<int64_t>& shape) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(RowCount(shape), ColumnCount(shape) * sizeof(float), &bytes) ||
+      !Recycler::Keeps(bytes))
+    return std::nullopt;
+  const std::shared_ptr<void> memory = Recycler::Take(bytes);
+  return MutableTensor(Tensor::Share(memory, memory.get(), lazyplug::kFloat32, shape));
+}
+
 Tensor ScaledProduct(Context context, Destination::Kind kind, const Tensor& a, const RightMatrix& b,
                      const OptionalTensor& scale_a, const OptionalTensor& scale_b, const OptionalTensor& bias,
                      const Out& out) {
-  const Output<float> result(context, lazyplug::kFloat32, CheckOperands(a, b), out,
+  const std::vector<int64_t> shape = CheckOperands(a, b);
+  const Output<float> result(context, lazyplug::kFloat32, shape, out ? out : RecycledResult(shape),
                              {{"a", a}, {"scale_a", scale_a}, {"scale_b", scale_b}, {"bias", bias}});
   const int64_t one_row[] = {1, static_cast<int64_t>(b.columns())};
   // Multiplying by 1 and adding -0 change no bit.

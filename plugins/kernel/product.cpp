@@ -30,7 +30,7 @@ class BlockRunner {
         b_(b),
         destination_(destination),
         shape_(b, rows),
-        sums_(std::min(rows, kBlockRows) * shape_.panels * kPanel),
+        sums_(RoundUp(std::min(rows, kBlockRows), kRowMultiple) * shape_.panels * kPanel),
         slabs_(b.packed() ? 0 : shape_.words * shape_.panels * kPanel) {}
 
   void Run(size_t first_row, size_t rows, size_t first_panel) const {
@@ -48,7 +48,7 @@ class BlockRunner {
         multiplier_.Run({.slab = {data, first_panel + i, word, words},
                          .first_row = first_row,
                          .rows = rows,
-                         .sums = sums_.data() + i * rows * kPanel,
+                         .sums = sums_.data() + i * RoundUp(rows, kRowMultiple) * kPanel,
                          .store = word + words == b_.words() ? &destination_ : nullptr});
       }
     }
@@ -68,24 +68,29 @@ class BlockRunner {
 void Destination::Store(size_t first_row, size_t rows, size_t panel, const void* sums) const {
   const size_t column = panel * kPanel;
   const size_t width = std::min(kPanel, columns - column);
-  for (size_t row = 0; row < rows; ++row) {
-    const float* from = static_cast<const float*>(sums) + row * kPanel;
-    float* to = static_cast<float*>(data) + (first_row + row) * columns + column;
-    if (kind == Kind::kIntegers) {
-      // The length is spelled out so that a whole panel is copied inline.
-      width == kPanel ? std::memcpy(to, from, kPanel * sizeof(Word))
-                      : std::memcpy(to, from, width * sizeof(Word));
-      continue;
-    }
-    ForEachVector(
-        width, [=, convert = kind == Kind::kScaledIntegers, row_scale = row_scales[first_row + row],
-                scales = column_scales.data() + column, addends = bias.data() + column](auto d, size_t i) {
-          auto sum = hn::LoadU(d, from + i);
-          if (convert) sum = hn::ConvertTo(d, hn::BitCast(IntsOf<decltype(d)>(), sum));
-          const auto scaled = hn::Mul(hn::Mul(sum, hn::Set(d, row_scale)), hn::LoadU(d, scales + i));
-          hn::StoreU(hn::Add(scaled, hn::LoadU(d, addends + i)), d, to + i);
-        });
-  }
+  const auto* from = static_cast<const float*>(sums);
+  float* to = static_cast<float*>(data) + first_row * columns + column;
+  const size_t step = columns;
+  // The length is spelled out so that a whole panel needs no loop.
+  const auto for_each_row = [&](const auto& store) INLINE_LAMBDA {
+    for (size_t row = 0; row < rows; ++row, from += kPanel, to += step)
+      width == kPanel ? store(row, std::integral_constant<size_t, kPanel>()) : store(row, width);
+  };
+  if (kind == Kind::kIntegers)
+    return for_each_row([&](size_t, auto length)
+                            INLINE_LAMBDA { std::memcpy(to, from, length * sizeof(Word)); });
+  const bool convert = kind == Kind::kScaledIntegers;
+  const float* by_row = row_scales.data() + first_row;
+  const float* scales = column_scales.data() + column;
+  const float* addends = bias.data() + column;
+  for_each_row([&](size_t row, auto length) INLINE_LAMBDA {
+    ForEachVector(length, [=, row_scale = by_row[row]](auto d, size_t i) {
+      auto sum = hn::LoadU(d, from + i);
+      if (convert) sum = hn::ConvertTo(d, hn::BitCast(IntsOf<decltype(d)>(), sum));
+      const auto scaled = hn::Mul(hn::Mul(sum, hn::Set(d, row_scale)), hn::LoadU(d, scales + i));
+      hn::StoreU(hn::Add(scaled, hn::LoadU(d, addends + i)), d, to + i);
+    });
+  });
 }
 
 void Multiply(Context context, const Tensor& a, const RightMatrix& b, Destination destination) {
@@ -104,10 +109,12 @@ void Multiply(Context context, const Tensor& a, const RightMatrix& b, Destinatio
   context.ParallelFor(row_blocks * DivideUp(b.panels(), panels), DivideUp(kLeastTask, block_cost),
                       [&](size_t block, size_t end) {
                         const BlockRunner runner(*multiplier, b, destination, rows);
+                        multiplier->Begin();
                         for (; block < end; ++block) {
                           const size_t row = block % row_blocks * kBlockRows;
                           runner.Run(row, std::min(kBlockRows, rows - row), block / row_blocks * panels);
                         }
+                        multiplier->End();
                       });
 }
 

@@ -14,6 +14,14 @@ namespace bundled::kernel {
 struct Destination {
   // Takes `rows` rows of kPanel finished sums.
   void Store(size_t first_row, size_t rows, size_t panel, const void* sums) const;
+  // Before the arithmetic: the rows lie too far apart for the CPU to fetch them by itself.
+  void Prefetch(size_t first_row, size_t rows, size_t panel) const {
+    const Word* first = static_cast<const Word*>(data) + first_row * columns + panel * kPanel;
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t byte = 0; byte < kPanel * sizeof(Word); byte += 64)
+        bundled::Prefetch(first + row * columns, byte);
+    }
+  }
 
   enum class Kind { kIntegers, kScaledIntegers, kScaledFloats } kind;
   void* data;
@@ -24,12 +32,15 @@ struct Destination {
   std::vector<float> bias{};
 };
 
+// The sums of a step have room for a multiple of this many rows, since a tile register is stored whole.
+inline constexpr size_t kRowMultiple = 16;
+
 // Some rows of a, times a slab of b.
 struct Step {
   Slab slab;
   size_t first_row;
   size_t rows;
-  void* sums;                // `rows` rows of kPanel; to be started by the slab whose first_word is 0
+  void* sums;                // rows of kPanel; to be started by the slab whose first_word is 0
   const Destination* store;  // set when this is the panel's last slab
 };
 
@@ -38,6 +49,9 @@ class Multiplier {
  public:
   virtual ~Multiplier() = default;
   virtual void Run(const Step& step) const = 0;
+  // Around each stretch of steps on one thread.
+  virtual void Begin() const {}
+  virtual void End() const {}
 };
 
 // `a` is [..., K], and b must outlive the multiplier. The integer one quantizes an `a` of floats by row, and

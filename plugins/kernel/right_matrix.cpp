@@ -42,7 +42,7 @@ struct Source {
 
   // For the edges of the matrix, and for any strides.
   Word Gather(size_t word, size_t column) const {
-    if (column >= columns) return flip;
+    if (column >= columns || word * rows_per_word() >= rows) return flip;
     const uint8_t* first = At(word, column);
     Word gathered = 0;
     if (item == 1) {
@@ -150,6 +150,7 @@ RightMatrix RightMatrix::View(Context context, const Tensor& b, std::optional<st
     RequireDType(b, "b, given a float8 format,", lazyplug::kUint8);
   } else if (b.dtype() == lazyplug::kInt8) {
     matrix.encoding_ = Encoding::kInt8;
+    matrix.padded_depth_ = RoundUp(matrix.depth_, kInt8WordMultiple * sizeof(Word));
   } else if (!IsFloat(b.dtype())) {
     RefuseType({"b must be int8, float64, float32, float16, bfloat16, or uint8 with a float8 format, not ",
                 b.dtype()});

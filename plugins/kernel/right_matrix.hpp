@@ -74,7 +74,7 @@ class RightMatrix {
   Encoding encoding_;
   Minifloat float8_{};
   size_t depth_;
-  size_t padded_depth_;  // more than depth_ only for kInt4
+  size_t padded_depth_;  // zeros follow depth_ in kInt8, and the rest of a group in kInt4
   size_t columns_;
   size_t groups_ = 0;
   Tensor source_;

@@ -21,6 +21,15 @@ using Words = Word __attribute__((vector_size(kWordLanes * sizeof(Word))));
 // A tile of sums fills most of the vector registers.
 inline constexpr size_t kPanel = kLanes == 8 ? 16 : 4 * kLanes;
 
+// An int8 matrix is padded to a multiple of this many words: what the products take in one go.
+#if defined(__AMX_INT8__)
+inline constexpr size_t kInt8WordMultiple = 16;
+#elif defined(__AVX2__) && !defined(__AVX512F__)
+inline constexpr size_t kInt8WordMultiple = 8;
+#else
+inline constexpr size_t kInt8WordMultiple = 1;
+#endif
+
 // How much of the matrix is packed, and multiplied, at a time: it has to stay in the second-level cache.
 inline constexpr size_t kSlabWords = 256;
 inline constexpr size_t kBlockPanels = 256 / kPanel;

@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 
+import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -135,3 +136,15 @@ def test_the_plugin_reads_and_writes_the_same_format(scheme):
     torch.testing.assert_close(
         list(map(torch.from_dlpack, quantization.save(prepared))), state, rtol=0, atol=0
     )
+
+
+@pytest.mark.parametrize("scheme", [*SCHEMES, "unquantized"])
+def test_the_stored_checkpoint_loads(source_dir, scheme):
+    with np.load(source_dir / "tests/plugins/stored/layers-1.npz") as archive:
+        stored = {name: torch.from_numpy(array) for name, array in archive.items()}
+    options = {"group_size": 8} if scheme == "int4_weight_only" else {}
+    model = quantize_(
+        nn.ModuleDict({scheme: nn.Linear(21, 5)}), scheme.replace("unquantized", "auto"), **options
+    )
+    model.load_state_dict({name: each for name, each in stored.items() if name.startswith(scheme)})
+    torch.testing.assert_close(model[scheme](stored["x"]), stored[f"y.{scheme}"])

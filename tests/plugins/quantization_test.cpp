@@ -125,6 +125,21 @@ TEST_P(Quantization, LinearLayersUseTheQuantizedValues) {
   }
 }
 
+TEST_P(Quantization, ASavedLayerLoadsAgain) {
+  const Floats weight = Gaussian(21 * 160);
+  const Floats x = Gaussian(8 * 160);
+  const auto forward = [&](const lazyplug::Handle& layer) {
+    return Elements<float>(Invoke<Tensor>("quantization.forward", layer, ViewOf(x, {8, 160})));
+  };
+  for (Text scheme : {"int8_dynamic", "int8_weight_only", "int4_weight_only"}) {
+    const auto layer = Invoke<lazyplug::Handle>("quantization.prepare", ViewOf(weight, {21, 160}),
+                                                std::optional<Tensor>(), scheme);
+    const auto saved = Invoke<std::vector<Tensor>>("quantization.save", layer);
+    EXPECT_THAT(Elements<int32_t>(saved[0]), testing::ElementsAre(1, testing::_, 21, 160, testing::_, 0));
+    EXPECT_EQ(forward(Invoke<lazyplug::Handle>("quantization.load", saved)), forward(layer)) << scheme;
+  }
+}
+
 TEST_P(Quantization, AutoquantKeepsToItsFloor) {
   const Floats weight = Gaussian(16 * 64);
   const Floats samples = Gaussian(8 * 64);

@@ -49,6 +49,47 @@ def test_int_mm_is_exact_at_the_limit(plugins):
     ]
 
 
+@pytest.mark.parametrize("spread", [0, 8, 20, 26, 40, 47, 60])
+@pytest.mark.parametrize(("m", "k"), [(1, 30), (6, 384), (51, 1300)])
+def test_int_mm_is_exact_on_small_codes_with_outliers(plugins, random, spread, m, k):
+    """AVX2 sums these in 16 bits. Each row meets the columns that give it the largest sums."""
+    a = np.clip(np.rint(random.standard_normal((m, k)) * spread), -128, 127).astype(np.int8)
+    a[::3] = np.abs(np.maximum(a[::3], -127))
+    for value, length in [(127, 1), (-128, 1), (127, 2), (-128, 4), (64, 6), (-64, 6), (32, 16), (-32, 16)]:
+        for row, start in enumerate(random.integers(0, k - length, m)):
+            a[row, start : start + length] = value
+    aligned = np.where(a.T < 0, -128, 127).astype(np.int8)
+    b = np.hstack([aligned, ~aligned, np.full((k, 2), [127, -128], np.int8), int8(random, k, 3)])
+    assert_same(plugins.kernel.int_mm(a, b), reference.int_product(a, b))
+
+
+@shapes
+def test_dynamic_mm_quantizes_each_row(plugins, random, gaussian, m, k, n):
+    if k == 0 or m == 0:
+        assert_same(
+            plugins.kernel.dynamic_mm(gaussian(m, k), plugins.kernel.pack(int8(random, k, n))),
+            np.zeros((m, n), f32),
+        )
+        return
+    a, b, scale_b, bias = gaussian(m, k) ** 3, int8(random, k, n), gaussian(n), gaussian(n)
+    a[m // 2] *= f32(1e-9)
+    codes, scale_a, _, _ = reference.affine(a, "int8", eps=f32(2**-23))
+    expected = (reference.int_product(codes, b).astype(f32) * scale_a) * scale_b + bias
+    packed = plugins.kernel.pack(b)
+    for left in (a, np.asfortranarray(a)):
+        assert_same(plugins.kernel.dynamic_mm(left, packed, scale_b, bias=bias), expected)
+    a[0, -1], expected[0] = np.inf, np.nan
+    assert_same(plugins.kernel.dynamic_mm(a, packed, scale_b, bias=bias), expected)
+
+
+@shapes
+def test_unpack_undoes_pack(plugins, random, gaussian, m, k, n):
+    codes = int8(random, k, n)
+    for b, format in [(codes, None), (codes.view(np.uint8), "e5m2"), (gaussian(k, n), None)]:
+        [weights] = plugins.kernel.unpack(plugins.kernel.pack(b, format))
+        assert_same(np.asarray(weights), b.T)
+
+
 @shapes
 def test_scaled_int_product_is_exact(plugins, random, gaussian, m, k, n):
     a, b = int8(random, m, k), int8(random, k, n)

@@ -28,6 +28,7 @@ def call(name, *args, **keywords):
 
 
 WRONG_VALUES = {
+    "depth must end in the last group": call("kernel.pack_offset_uint4", BYTES, SCALE, SCALE, depth=129),
     "format must be 'e4m3fn', 'e5m2', 'e4m3fnuz' or 'e5m2fnuz', not 'e4m3'": call("float8.encode", X, "e4m3"),
     "out must have shape [4, 64], not [64, 4]": call("float8.encode", X, out=BYTES.T),
     "out overlaps x in memory": call("float8.encode", X, out=X.view(np.uint8)[:, :64]),
@@ -94,6 +95,7 @@ WRONG_VALUES = {
 }
 
 WRONG_TYPES = {
+    "b must have been packed from int8": lambda p: p.kernel.dynamic_mm(X, p.kernel.pack(X.T)),
     "x must be float64, float32, float16 or bfloat16, not int8": call("quantization.quantize", INT8),
     "codes must be uint8, not float32": call("float8.decode", X),
     "out must be uint8, not int8": call("float8.encode", X, out=INT8),

@@ -6,9 +6,11 @@ With --alone, PyTorch is not timed.
 
 import json
 import math
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import lazyplug
@@ -21,6 +23,9 @@ SIDE = 4096
 THREADS = int(sys.argv[1])
 ALONE = "--alone" in sys.argv
 WORDS = sys.argv[2 + ALONE :] or [""]
+CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+ONLY_AVX2 = "avx512f" not in CPU_FLAGS or os.environ.get("LAZYPLUG_CPU_DISABLE") == "avx512f"
+HAS_AMX = "amx_int8" in CPU_FLAGS and not ONLY_AVX2
 # Time that other programs take from a long call would count against the slower side.
 clock = time.thread_time if THREADS == 1 else time.perf_counter
 
@@ -85,8 +90,10 @@ def int_product(rows: int, side: int, transposed: bool, speedup: float) -> Case:
 
 def int_products() -> Iterator[Case]:
     for transposed in (True, False):
-        yield int_product(1024, 1024, transposed, 0.9)
+        yield int_product(1024, 1024, transposed, 1 if ONLY_AVX2 else 0.9)
         yield int_product(16, SIDE, transposed, 2)
+        if HAS_AMX:
+            yield int_product(2048, 2048, transposed, 1)
 
     a = torch.randint(-128, 128, (16, SIDE), dtype=torch.int8)
     weight = torch.randint(-128, 128, (SIDE, SIDE), dtype=torch.int8)

@@ -14,7 +14,8 @@ Both sides are called from Python in one process, on the same data, in turns; ea
 seven rounds, in CPU time for one thread and in elapsed time for two. Buffers are reused on both sides:
 through `out=` where there is one, and otherwise by a `malloc` that keeps freed memory, on huge pages. That
 speeds torchao up most, since it makes the most temporaries. torchao does not pack its int4 codes, and the
-plugin does. The targets are for one thread on the CPU's best variant. In the AVX2 rows, PyTorch and oneDNN
+plugin does. The targets are for one thread on the CPU's best variant, and for the 1024 matmul on AVX2
+too. The 2048 matmul is timed on a CPU with AMX. In the AVX2 rows, PyTorch and oneDNN
 are held to AVX2 too, where oneDNN's int8 sums can saturate and the plugin's stay exact. A load is the
 first in a fresh process, as the registry times it, best of nine."""
 
@@ -53,7 +54,7 @@ def _beside_torch(context: Context, label: str, threads: int, settings: dict[str
             row["peer_name"],
             row["peer"],
             "ms",
-            None if label else 1 / row["speedup"],
+            1 / row["speedup"] if not label or (label == "AVX2" and "1024 x 1024" in row["work"]) else None,
         )
         for row in map(json.loads, lines)
     ]

@@ -1,7 +1,31 @@
 """Quantizes the linear layers of a PyTorch model. See docs/quantizing-a-model.md."""
 
-from ._layer import QuantizedLinear
-from ._quantize import quantize_
-from ._report import LayerRecord, LayerReport, report
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._layer import QuantizedLinear as QuantizedLinear
+    from ._quantize import quantize_ as quantize_
+    from ._report import LayerRecord as LayerRecord
+    from ._report import LayerReport as LayerReport
+    from ._report import report as report
 
-__all__ = ["LayerRecord", "LayerReport", "QuantizedLinear", "quantize_", "report"]
+# As in lazyplug itself, each name is imported when first asked for.
+_HOMES = {
+    "LayerRecord": "_report",
+    "LayerReport": "_report",
+    "QuantizedLinear": "_layer",
+    "quantize_": "_quantize",
+    "report": "_report",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(__import__(_HOMES[name], globals(), None, (name,), 1), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -6,7 +6,9 @@ from typing import Any
 
 import torch
 
-from ._weights import on_torch_threads, plugins
+import lazyplug
+
+from ._weights import on_torch_threads
 
 _MOST_CALLS = 4  # that are kept of a layer which runs again and again
 _ROWS_WITHOUT_EXAMPLE = 32
@@ -53,8 +55,8 @@ def choose(
         generator = torch.Generator("cpu").manual_seed(0)
         samples = [torch.randn(_ROWS_WITHOUT_EXAMPLE, weight.shape[1], generator=generator, device="cpu")]
     limits = {"min_sqnr": min_sqnr, "group_size": group_size, "budget": _SECONDS_PER_CANDIDATE}
-    layer, _ = on_torch_threads(plugins.autoquant.tune, weight, samples, **limits)
-    names, sqnrs, seconds, verdicts = plugins.autoquant.trials(layer)
+    layer, _ = on_torch_threads(lazyplug.plugins.autoquant.tune, weight, samples, **limits)
+    names, sqnrs, seconds, verdicts = lazyplug.plugins.autoquant.trials(layer)
     best, unquantized = verdicts.index("chosen"), names.index("float32")
     if best == unquantized:
         why = "is faster" if "slower" in verdicts else "is accurate enough"

@@ -8,15 +8,13 @@ from typing import Any
 
 import torch
 
-from .. import _native
-from .. import plugins as _plugins
-from ._format import Format, read
+import lazyplug
 
-plugins: Any = _plugins  # the stubs of the bundled ones exist only in a build
+from .._native import borrow_threads
+from ._format import Format, read
 
 INT8_EPS = 2.0**-23  # that of quantization.prepare
 _by_key: "weakref.WeakValueDictionary[int, Weights]" = weakref.WeakValueDictionary()
-borrow_threads = getattr(_native, "borrow_threads", int)
 
 
 def on_torch_threads(function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
@@ -48,16 +46,21 @@ def quantize(weight: torch.Tensor, form: Format) -> dict[str, torch.Tensor]:
     if weight.is_meta:
         return {name: weight.new_empty(shape, dtype=dtype) for name, (dtype, shape) in form.parts().items()}
     if form.scheme == "float8_weight_only":
-        parts = on_torch_threads(plugins.float8.quantize, weight, "e4m3fn")
+        parts = on_torch_threads(lazyplug.plugins.float8.quantize, weight, "e4m3fn")
     elif form.scheme == "int4_weight_only":
         # Repeating the last column fills the last group, and leaves its range as it is.
         if missing := -form.features % form.group_size:
             weight = torch.cat([weight, weight[:, -1:].expand(-1, missing)], dim=1)
         by_group = {"granularity": "group", "group_size": form.group_size}
-        parts = on_torch_threads(plugins.quantization.quantize, weight, "offset_uint4", **by_group)
+        parts = on_torch_threads(lazyplug.plugins.quantization.quantize, weight, "offset_uint4", **by_group)
     else:
-        scale, zero = on_torch_threads(plugins.quantization.choose_params, weight, "int8", eps=INT8_EPS)
-        parts = on_torch_threads(plugins.quantization.quantize_with, weight, scale, zero, "int8"), scale
+        scale, zero = on_torch_threads(
+            lazyplug.plugins.quantization.choose_params, weight, "int8", eps=INT8_EPS
+        )
+        parts = (
+            on_torch_threads(lazyplug.plugins.quantization.quantize_with, weight, scale, zero, "int8"),
+            scale,
+        )
     return dict(zip(form.parts(), parts, strict=True))
 
 
@@ -90,11 +93,13 @@ class Weights:
         check_device(form.scheme, device)
         packed = None
         if form.scheme == "int4_weight_only" and packs_on(device):
-            packed = on_torch_threads(plugins.kernel.pack_offset_uint4, *parts.values(), depth=form.features)
+            packed = on_torch_threads(
+                lazyplug.plugins.kernel.pack_offset_uint4, *parts.values(), depth=form.features
+            )
             parts = {}
         elif form.scheme != "unquantized" and packs_on(device):
             float8 = "e4m3fn" if form.scheme == "float8_weight_only" else None
-            packed = on_torch_threads(plugins.kernel.pack, parts["codes"].T, float8)
+            packed = on_torch_threads(lazyplug.plugins.kernel.pack, parts["codes"].T, float8)
             parts = {"scale": parts["scale"]}
         self.format, self.device, self._packed, self._plain = form, device, packed, parts
         self._scale_row = parts["scale"].T if "scale" in parts else None
@@ -103,7 +108,7 @@ class Weights:
         """New contiguous tensors, as they are saved."""
         parts = [part.clone(memory_format=torch.contiguous_format) for part in self._plain.values()]
         if self._packed is not None:
-            parts[:0] = map(torch.from_dlpack, on_torch_threads(plugins.kernel.unpack, self._packed))
+            parts[:0] = map(torch.from_dlpack, on_torch_threads(lazyplug.plugins.kernel.unpack, self._packed))
         return dict(zip(self.format.parts(), parts, strict=True))
 
     def size(self) -> int:
@@ -133,12 +138,12 @@ class Weights:
         if codes.is_meta:
             return scale.new_empty(self.format.rows, self.format.features)
         if scheme == "float8_weight_only":
-            return on_torch_threads(plugins.float8.dequantize, codes, scale, "e4m3fn")
+            return on_torch_threads(lazyplug.plugins.float8.dequantize, codes, scale, "e4m3fn")
         if scheme == "int4_weight_only":
             zero, dtype = parts["offset"], "offset_uint4"
         else:
             zero, dtype = torch.zeros_like(scale, dtype=torch.int32), "int8"
-        values = on_torch_threads(plugins.quantization.dequantize, codes, scale, zero, dtype)
+        values = on_torch_threads(lazyplug.plugins.quantization.dequantize, codes, scale, zero, dtype)
         return values[:, : self.format.features]
 
     def linear(self, x: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
@@ -152,9 +157,13 @@ class Weights:
             bias = None if bias is None else bias.to(dtype)
             y = torch.nn.functional.linear(x, self.dequantize().to(dtype), bias)
         elif self.format.scheme == "int8_dynamic":
-            y = on_torch_threads(plugins.kernel.dynamic_mm, x, self._packed, self._scale_row, bias=bias)
+            y = on_torch_threads(
+                lazyplug.plugins.kernel.dynamic_mm, x, self._packed, self._scale_row, bias=bias
+            )
         else:
-            y = on_torch_threads(plugins.kernel.scaled_mm, x, self._packed, None, self._scale_row, bias=bias)
+            y = on_torch_threads(
+                lazyplug.plugins.kernel.scaled_mm, x, self._packed, None, self._scale_row, bias=bias
+            )
         return y if y.dtype is dtype else y.to(dtype)
 
 
