@@ -50,7 +50,7 @@ def test_every_way_gives_the_same_bits(scheme, dtype):
     for other in [
         loaded(fresh(scheme, dtype), through_torch(state, weights_only=True)),
         loaded(fresh(scheme, dtype), safetensors.load(safetensors.save(state))),
-        loaded(hollow, state, assign=True),
+        loaded(copy.deepcopy(hollow), state, assign=True),
         loaded(emptied.to_empty(device="cpu"), state),
         copy.deepcopy(model),
         pickle.loads(pickle.dumps(model)),

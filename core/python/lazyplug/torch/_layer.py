@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.compiler import is_compiling
 
 from . import _format, _operators
 from ._weight_view import READ_ONLY, WeightView
@@ -36,7 +35,7 @@ class QuantizedLinear(torch.nn.Module):
         like = layer.weight.detach().new_empty(0)
         del layer.weight
         layer.__class__ = cls
-        layer.out_features, layer.in_features = weights.format.rows, weights.format.features
+        layer.out_features, layer.in_features = weights.shape
         layer._weights, layer._like, layer._chosen = weights, like, chosen
         layer.requires_grad_(False)
 
@@ -47,12 +46,12 @@ class QuantizedLinear(torch.nn.Module):
 
     @property
     def weight(self) -> torch.Tensor:
-        return (
-            self._dequantize() if is_compiling() or torch.jit.is_tracing() else WeightView(self, self._like)
-        )
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+            return _operators.dequantize(self._weights, self._like)
+        return WeightView(self._weights, self._like)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return self._linear(input, self._parameters["bias"])
+        return _operators.linear(self._weights, input, self._parameters["bias"])
 
     def extra_repr(self) -> str:
         features = f"in_features={self.in_features}, out_features={self.out_features}"
@@ -62,20 +61,6 @@ class QuantizedLinear(torch.nn.Module):
         if name == "weight":
             raise RuntimeError(READ_ONLY)
         super().__setattr__(name, value)
-
-    def _linear(self, x: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
-        # The operator costs as much as a small product, so it is only for those who watch.
-        if (
-            is_compiling()
-            or type(x) is not torch.Tensor
-            or torch._C._is_tracing()
-            or (torch.is_grad_enabled() and (x.requires_grad or (bias is not None and bias.requires_grad)))
-        ):
-            return _operators.linear(x, self._weights.key, bias, self.out_features)
-        return self._weights.linear(x, bias)
-
-    def _dequantize(self) -> torch.Tensor:
-        return _operators.dequantize(self._like, self._weights.key, [self.out_features, self.in_features])
 
     def _apply(self, fn: Callable[[torch.Tensor], torch.Tensor], *args: Any, **keywords: Any) -> Any:
         like = fn(self._like)

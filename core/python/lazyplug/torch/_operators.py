@@ -7,6 +7,7 @@ These use the low-level registration, because torch.library.custom_op imports th
 from typing import Any
 
 import torch
+from torch.compiler import is_compiling
 
 from ._weights import Weights
 
@@ -48,12 +49,12 @@ def _define(schema: str, run: Any, describe: Any) -> Any:
     return getattr(torch.ops.lazyplug, name).default
 
 
-linear = _define(
+_linear_operator = _define(
     "linear(Tensor x, Tensor key, Tensor? bias, int rows) -> Tensor",
     _linear,
     lambda x, key, bias, rows: x.new_empty((*x.shape[:-1], rows)),
 )
-dequantize = _define(
+_dequantize_operator = _define(
     "dequantize(Tensor like, Tensor key, int[] shape) -> Tensor",
     _dequantize,
     lambda like, key, shape: like.new_empty(shape),
@@ -63,4 +64,21 @@ _define(
     _refuse_gradient,
     lambda gradient, shape: gradient.new_empty(shape),
 )
-torch.library.register_autograd(linear, _backward, setup_context=_note_shapes, lib=_library)
+torch.library.register_autograd(_linear_operator, _backward, setup_context=_note_shapes, lib=_library)
+
+
+def linear(weights: Weights, x: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    # The operator costs as much as a small product, so it is only for those who watch.
+    if (
+        is_compiling()
+        or type(x) is not torch.Tensor
+        or torch._C._is_tracing()
+        or (torch.is_grad_enabled() and (x.requires_grad or (bias is not None and bias.requires_grad)))
+    ):
+        return _linear_operator(x, weights.key, bias, weights.shape[0])
+    return weights.linear(x, bias)
+
+
+def dequantize(weights: Weights, like: torch.Tensor) -> torch.Tensor:
+    """A new tensor, with the type and device of `like`."""
+    return _dequantize_operator(like, weights.key, weights.shape)

@@ -2,13 +2,13 @@
 # mypy: disable-error-code=import-not-found, allow-subclassing-any
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch.utils._pytree import tree_map_only
 
-if TYPE_CHECKING:
-    from ._layer import QuantizedLinear
+from . import _operators
+from ._weights import Weights
 
 # Some parents ask these at every call, as T5 does for the type, so they must not cost a dequantization.
 _DESCRIPTIONS = {
@@ -22,12 +22,14 @@ READ_ONLY = "the weight of a quantized layer is read-only; change the float mode
 class WeightView(torch.Tensor):
     """Holds no values. `linear` with it is the layer's own product, and all else gets it dequantized."""
 
-    layer: "QuantizedLinear"
+    weights: Weights
+    like: torch.Tensor
 
-    def __new__(cls, layer: "QuantizedLinear", like: torch.Tensor) -> "WeightView":
-        shape = layer.out_features, layer.in_features
-        view: WeightView = cls._make_wrapper_subclass(cls, shape, dtype=like.dtype, device=like.device)
-        view.layer = layer
+    def __new__(cls, weights: Weights, like: torch.Tensor) -> "WeightView":
+        view: WeightView = cls._make_wrapper_subclass(
+            cls, weights.shape, dtype=like.dtype, device=like.device
+        )
+        view.weights, view.like = weights, like
         return view
 
     @classmethod
@@ -40,7 +42,9 @@ class WeightView(torch.Tensor):
         if name in ("data", "detach") and args:
             return args[0]
         if func is torch.nn.functional.linear and len(args) > 1 and isinstance(args[1], cls):
-            return args[1].layer._linear(args[0], args[2] if len(args) > 2 else kwargs.get("bias"))
+            return _operators.linear(
+                args[1].weights, args[0], args[2] if len(args) > 2 else kwargs.get("bias")
+            )
         in_place = name in _ASSIGNMENTS or (name.endswith("_") and not name.endswith("__"))
         if isinstance(next(iter([*args, *kwargs.values()])) if in_place else kwargs.get("out"), cls):
             raise RuntimeError(READ_ONLY)
@@ -52,5 +56,7 @@ class WeightView(torch.Tensor):
 
 
 def _call_dequantized(func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    args, kwargs = tree_map_only(WeightView, lambda view: view.layer._dequantize(), (args, kwargs))
+    args, kwargs = tree_map_only(
+        WeightView, lambda view: _operators.dequantize(view.weights, view.like), (args, kwargs)
+    )
     return func(*args, **kwargs)

@@ -68,6 +68,7 @@ class Weights:
     """Layers that shared a float weight share one of these. On the CPU it keeps only the packed codes."""
 
     def __init__(self, form: Format, parts: dict[str, torch.Tensor]) -> None:
+        self.shape = form.rows, form.features
         self.assign(form, parts)
         # Stands for these weights in a graph, which can hold tensors but no handle. It is random so that a
         # graph from another process finds nothing.
@@ -83,6 +84,9 @@ class Weights:
                 "save the model's state_dict instead of its graph"
             )
         return weights
+
+    def __deepcopy__(self, memo: object) -> "Weights":
+        return Weights(self.format, self.parts())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, ({"format": self.format.to_tensor(False), **self.parts()},)
@@ -136,7 +140,7 @@ class Weights:
             return parts["weight"]
         codes, scale = parts["codes"], parts["scale"]
         if codes.is_meta:
-            return scale.new_empty(self.format.rows, self.format.features)
+            return scale.new_empty(self.shape)
         if scheme == "float8_weight_only":
             return on_torch_threads(lazyplug.plugins.float8.dequantize, codes, scale, "e4m3fn")
         if scheme == "int4_weight_only":
