@@ -40,6 +40,7 @@ target_link_libraries(lazyplug_internals INTERFACE lazyplug)
 lazyplug_include(lazyplug_internals INTERFACE abseil tomlplusplus xxhash)
 
 add_subdirectory(check)
+add_subdirectory(worker)
 if(LAZYPLUG_INSTALL OR LAZYPLUG_INSTALL STREQUAL "")
   include(cmake/Install.cmake)
 endif()

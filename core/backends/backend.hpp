@@ -22,7 +22,11 @@ struct Callee {
   decltype(lazyplug_dispatch::call) dispatch = nullptr;
   void* user = nullptr;
   bool takes_packed = false;
+  bool interpreted = false;
 };
+
+// A plugin whose process dies as it starts gets this many tries in a row, and then waits for Retry.
+inline constexpr int kMostFailedStarts = 3;
 
 // The file that code came from, as it was then.
 struct Origin {
@@ -41,11 +45,13 @@ class Backend {
   // Runs the plugin's init, and sets the context's state.
   virtual std::optional<base::Fault> Start(lazyplug_context& context) = 0;
 
-  // Both are asked only for what the manifest has.
+  // Both are asked only for what the manifest has; a table only where the code is native and in this process.
   virtual Callee Function(std::string_view name) const = 0;
   virtual lazyplug_provider Table(std::string_view id, const lazyplug_context& context) const = 0;
 
   virtual void Stop(const lazyplug_context& context) = 0;
+  // For one that can fail again after it has started.
+  virtual void ForgetFailures() const {}
 };
 
 }  // namespace lazyplug::backends

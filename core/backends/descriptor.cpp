@@ -81,7 +81,6 @@ template <class Exported, class Declared>
 std::optional<std::string_view> FindUndeclared(const Exported& exported,
                                                const std::vector<Declared>& declared,
                                                std::string Declared::* key) {
-  if (exported.size() == declared.size()) return std::nullopt;
   Exported rest = exported;
   for (const Declared& each : declared) rest.erase(each.*key);
   return rest.empty() ? std::nullopt : std::optional(rest.begin()->first);
@@ -115,6 +114,7 @@ std::optional<base::Fault> Descriptor::CompareFunctions(const Manifest& manifest
                                 " in its manifest, but ", exported, " in its library"));
     }
   }
+  if (functions_.size() == manifest.functions.size()) return std::nullopt;
   if (const auto name = FindUndeclared(functions_, manifest.functions, &Manifest::Function::name))
     return Mismatch(
         base::Cat("its library has the function ", base::Quote(*name), ", and its manifest does not"));
@@ -131,7 +131,7 @@ std::optional<base::Fault> Descriptor::CompareInterfaces(const Manifest& manifes
     }
   }
   for (const Manifest::Provided& provided : manifest.provides) {
-    if (tables_.contains(provided.id)) continue;
+    if (tables_.contains(provided.id) || !provided.functions.empty()) continue;
     return Mismatch(base::Cat("its manifest provides '", provided.id, "', and its library does not"));
   }
   if (const auto id = FindUndeclared(tables_, manifest.provides, &Manifest::Provided::id))

@@ -29,7 +29,7 @@ class Descriptor {
   // After it has passed, for what the manifest has.
   const lazyplug_plugin& plugin() const { return *plugin_; }
   Callee Function(std::string_view name) const;
-  const void* Table(std::string_view id) const { return tables_.at(id); }
+  const void* Table(std::string_view id) const { return tables_.contains(id) ? tables_.at(id) : nullptr; }
 
  private:
   std::optional<base::Fault> CompareFunctions(const Manifest& manifest);

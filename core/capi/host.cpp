@@ -5,6 +5,7 @@
 #include "backends/failure.hpp"
 #include "base/text.hpp"
 #include "capi/literals.hpp"
+#include "platform/mutex.hpp"
 #include "runtime/calls/call.hpp"
 #include "runtime/calls/callbacks.hpp"
 #include "runtime/engine.hpp"
@@ -37,15 +38,19 @@ struct lazyplug_registry {
     return registry.engine_->binder().Bind(nullptr, name, expected, takes_packed);
   }
 
-  // No tether is kept: host.h leaves it to the caller not to close while it uses a table.
   Result<lazyplug_provider> LoadProvider(const char* id, const char* name, uint32_t min_size) const {
     const auto loaded = name != nullptr ? registry.LoadProvider(id, name, min_size)
                                         : registry.LoadBestProvider(id, {}, nullptr, min_size);
     if (!loaded) return loaded.error();
+    const lazyplug::platform::Lock lock(mutex);
+    tethers.try_emplace({loaded->provider.table, loaded->provider.state}, loaded->keep_alive);
     return loaded->provider;
   }
 
   const lazyplug::Registry registry;
+  // Of each table and state that it has given out. They go after Close, and the last one stops the plugins.
+  mutable lazyplug::platform::Mutex mutex;
+  mutable std::map<std::pair<const void*, void*>, std::shared_ptr<void>> tethers ABSL_GUARDED_BY(mutex);
 };
 
 namespace {
@@ -66,6 +71,12 @@ lazyplug_status Answer(const char* function,
   });
 }
 
+Literal::List MessagesOf(const std::vector<lazyplug::Problem>& problems) {
+  Literal::List messages;
+  for (const lazyplug::Problem& problem : problems) messages.emplace_back(problem.message);
+  return messages;
+}
+
 Error BadOptions(std::string_view why) { return {ErrorCode::kBadOption, Cat("lazyplug_open: ", why)}; }
 
 template <class Text>
@@ -83,6 +94,12 @@ Result<lazyplug::Options> ToOptions(const lazyplug_options& given) {
   lazyplug::Options options{.threads = given.threads};
   if (given.size > offsetof(lazyplug_options, cache_dir) && given.cache_dir != nullptr)
     options.cache_dir = given.cache_dir;
+  if (given.size > offsetof(lazyplug_options, worker)) {
+    if (!CopyTexts(given.isolated, given.isolated_count, options.isolated))
+      return BadOptions("an isolated name is NULL");
+    options.timeout = std::chrono::duration<double>(given.timeout);
+    if (given.worker != nullptr) options.worker = given.worker;
+  }
   if (!CopyTexts(given.paths, given.path_count, options.paths)) return BadOptions("a path is NULL");
   if (!CopyTexts(given.disabled, given.disabled_count, options.disabled))
     return BadOptions("a disabled name is NULL");
@@ -140,11 +157,29 @@ lazyplug_status lazyplug_describe(lazyplug_registry* registry, const char* plugi
 }
 
 lazyplug_status lazyplug_problems(lazyplug_registry* registry, lazyplug_value* result) {
-  return Answer(__func__, {{"registry", registry}}, result, [&] {
-    Literal::List messages;
-    for (lazyplug::Problem& problem : registry->registry.Problems())
-      messages.emplace_back(std::move(problem.message));
-    return ToValue(std::move(messages));
+  return Answer(__func__, {{"registry", registry}}, result,
+                [&] { return ToValue(MessagesOf(registry->registry.Problems())); });
+}
+
+lazyplug_status lazyplug_rescan(lazyplug_registry* registry, lazyplug_value* result) {
+  return Answer(__func__, {{"registry", registry}}, result, [&]() -> Result<Value> {
+    const Result<lazyplug::Changes> changes = registry->registry.Rescan();
+    if (!changes) return changes.error();
+    auto list = [](const std::vector<std::string>& names) {
+      return Literal::List(names.begin(), names.end());
+    };
+    return ToValue(Literal::Table{{"added", list(changes->added)},
+                                  {"changed", list(changes->changed)},
+                                  {"problems", MessagesOf(changes->problems)},
+                                  {"removed", list(changes->removed)}});
+  });
+}
+
+lazyplug_status lazyplug_reload(lazyplug_registry* registry, const char* plugin, lazyplug_value* result) {
+  return Answer(__func__, {{"registry", registry}, {"plugin", plugin}}, result, [&]() -> Result<Value> {
+    const Result<void> reloaded = registry->registry.Reload(plugin);
+    if (!reloaded) return reloaded.error();
+    return Value();
   });
 }
 

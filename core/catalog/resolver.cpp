@@ -20,13 +20,14 @@ const Entry* FirstOther(const std::vector<const Entry*>& entries, const Entry& s
 }  // namespace
 
 Resolver::Resolver(const Catalog& catalog, const std::vector<std::string>& disabled,
-                   const std::optional<std::vector<std::string>>& only)
-    : catalog_(catalog), disabled_(disabled.begin(), disabled.end()) {
+                   const std::optional<std::vector<std::string>>& only, bool has_python)
+    : catalog_(catalog), has_python_(has_python), disabled_(disabled.begin(), disabled.end()) {
   if (only) AllowClosure(*only);
 }
 
 void Resolver::AllowClosure(const std::vector<std::string>& names) {
-  Resolver unlimited(catalog_);  // what it remembers of providers would be wrong once `only_` is set
+  Resolver unlimited(catalog_, {}, std::nullopt,
+                     has_python_);  // what it remembers of providers would be wrong once `only_` is set
   unlimited.disabled_ = disabled_;
   std::set<std::string, std::less<>> allowed(names.begin(), names.end());
   std::vector<std::string> pending(allowed.begin(), allowed.end());
@@ -59,7 +60,8 @@ bool Resolver::Enabled(std::string_view name) const {
 const std::vector<const Entry*>& Resolver::EnabledProviders(std::string_view id) const {
   return enabled_providers_.Get(catalog_.MemoKey(id), [&] {
     std::vector<const Entry*> providers = catalog_.Providers(id);
-    std::erase_if(providers, [&](const Entry* provider) { return !Enabled(provider->name()); });
+    std::erase_if(providers,
+                  [&](const Entry* provider) { return !Enabled(provider->name()) || !CanRun(*provider); });
     return providers;
   });
 }
@@ -90,7 +92,7 @@ Resolution Resolver::Resolve(const Entry& from, const Dependency& dependency) co
   if (target == nullptr) return {nullptr, ErrorCode::kMissingDependency};
   if (!Enabled(dependency.name)) return {nullptr, ErrorCode::kDisabled};
   const bool broken = target->fatal() != nullptr;
-  if (broken && dependency.optional) return {nullptr, ErrorCode::kMissingDependency};
+  if ((broken || !CanRun(*target)) && dependency.optional) return {nullptr, ErrorCode::kMissingDependency};
   if (broken && target->manifest.version.empty()) return {target};
   if (manifest::InRange(target->manifest.version, dependency.range)) return {target};
   return {nullptr, ErrorCode::kVersionConflict};
@@ -117,7 +119,9 @@ base::Fault Resolver::Explain(const Entry& from, const Dependency& dependency, E
         prerelease ? base::Cat("a pre-release fits only a range that names it, such as \">=", version, "\"")
                    : "install a version in that range, or widen the range"};
   }
-  if (catalog_.Find(name) != nullptr) {
+  if (const Entry* found = catalog_.Find(name)) {
+    if (!CanRun(*found))
+      return {why_not, edge + ", which is written in Python", "use a host that has Python"};
     return {why_not, edge + ", whose manifest is broken", "run plugcheck on its directory"};
   }
   return {why_not, edge + ", which is not installed",

@@ -29,10 +29,14 @@ struct Resolution {
 class Resolver {
  public:
   explicit Resolver(const Catalog& catalog, const std::vector<std::string>& disabled = {},
-                    const std::optional<std::vector<std::string>>& only = std::nullopt);
+                    const std::optional<std::vector<std::string>>& only = std::nullopt,
+                    bool has_python = true);
 
   const Catalog& catalog() const { return catalog_; }
   bool Enabled(std::string_view name) const;
+  // False for a plugin in Python, in a host that has none. It provides nothing, and is missing where it is
+  // optional.
+  bool CanRun(const Entry& entry) const { return has_python_ || entry.manifest.python.empty(); }
 
   // A plugin never resolves an interface to itself. An optional dependency on a broken plugin is missing.
   Resolution Resolve(const Entry& from, const Dependency& dependency) const;
@@ -49,6 +53,7 @@ class Resolver {
   void AllowClosure(const std::vector<std::string>& names);
 
   const Catalog& catalog_;
+  bool has_python_;
   std::set<std::string, std::less<>> disabled_;
   std::optional<std::set<std::string, std::less<>>> only_;
   MemoTable<std::vector<const Entry*>> enabled_providers_;

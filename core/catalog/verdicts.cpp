@@ -60,6 +60,12 @@ const Obstacle* Verdicts::OwnObstacle(const Entry& entry) {
     return obstacle(fatal->position, {newer ? ErrorCode::kNeedsNewerLazyplug : ErrorCode::kBadManifest,
                                       fatal->message, WithUnknownKey(entry, fatal->help)});
   }
+  if (!resolver_.CanRun(entry)) {
+    return obstacle(
+        entry.manifest.library_position,
+        {ErrorCode::kUnavailable, "it is written in Python, and this host has no Python",
+         "open the registry with lazyplug's Python package, or install a native plugin in its place"});
+  }
   for (const Dependency& dependency : entry.manifest.dependencies) {
     if (!dependency.eager || dependency.optional) continue;
     const Resolution resolution = resolver_.Resolve(entry, dependency);

@@ -151,7 +151,9 @@ void CompareFunctions(const std::vector<lazyplug_function>& exported, const Mani
 void CompareInterfaces(const std::vector<lazyplug_interface>& provided, const Manifest& manifest,
                        std::vector<Difference>& found) {
   std::map<std::string_view, Position> left;
-  for (const Manifest::Provided& declared : manifest.provides) left[declared.id] = declared.position;
+  for (const Manifest::Provided& declared : manifest.provides) {
+    if (declared.functions.empty()) left[declared.id] = declared.position;
+  }
   for (const lazyplug_interface& each : provided) {
     if (left.erase(each.id) > 0 ||
         std::ranges::count(manifest.provides, each.id, &Manifest::Provided::id) > 0)

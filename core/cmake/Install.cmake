@@ -42,6 +42,8 @@ function(_lazyplug_install)
   export(EXPORT HostTargets NAMESPACE lazyplug:: FILE "${staged}/HostTargets.cmake")
   install(FILES "${binary}/lazyplug.pc" DESTINATION lib/pkgconfig COMPONENT host)
 
+  install(TARGETS lazyplug_worker RUNTIME DESTINATION lib/lazyplug COMPONENT host)
+
   # For hosts in C. It has an export of its own, because its users need no C++ compiler.
   set_property(TARGET lazyplug_c PROPERTY EXCLUDE_FROM_ALL)
   install(TARGETS lazyplug_c EXPORT CTargets LIBRARY DESTINATION lib COMPONENT host INCLUDES DESTINATION include)

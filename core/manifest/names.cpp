@@ -46,6 +46,14 @@ std::string_view CheckFieldName(std::string_view name) {
   return well_formed ? "" : "it must be letters, digits and underscores, and not start with a digit";
 }
 
+std::string_view CheckModuleName(std::string_view name) {
+  // Python takes letters of any script, and an import by name takes keywords too.
+  auto fits = [](char c) { return IsWordCharacter(c) || c == '.' || static_cast<unsigned char>(c) >= 0x80; };
+  const bool sound = !name.empty() && std::ranges::all_of(name, fits) && name.front() != '.' &&
+                     name.back() != '.' && name.find("..") == std::string_view::npos;
+  return sound ? "" : "it must be names with dots between them";
+}
+
 std::string_view CheckInterfaceId(std::string_view id) {
   const size_t slash = std::min(id.find('/'), id.size());
   const std::string_view name = id.substr(0, slash);

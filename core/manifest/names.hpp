@@ -16,6 +16,8 @@ std::string_view CheckIdentifier(std::string_view name);
 std::string_view CheckRecordName(std::string_view name);
 // [A-Za-z_][A-Za-z0-9_]*, as any member of a C++ struct.
 std::string_view CheckFieldName(std::string_view name);
+// "mylib.resample"
+std::string_view CheckModuleName(std::string_view name);
 // "example.codec/1": a name, a slash and a major version.
 std::string_view CheckInterfaceId(std::string_view id);
 

@@ -18,7 +18,7 @@ using Kind = Diagnostic::Kind;
 
 constexpr std::string_view kTables[] = {"plugin",   "requires", "uses",     "variants", "functions",
                                         "provides", "config",   "metadata", "records",  "devices"};
-constexpr std::string_view kPluginKeys[] = {"name", "version", "description", "library", "format"};
+constexpr std::string_view kPluginKeys[] = {"name", "version", "description", "library", "format", "python"};
 
 // Such as [Plugin], with a name in it.
 bool IsMisspeltPluginTable(const toml::key& key, const toml::node& value) {
@@ -33,6 +33,7 @@ class SchemaReader : FieldReader {
   void Read(const toml::table& root) {
     const toml::node* plugin = root.get("plugin");
     if (plugin != nullptr && plugin->is_table() && !ReadFormat(*plugin->as_table())) return;
+    functions_ = root["functions"].as_table();
     Position stand_in{1, 1};
     const char* remedy = "add [plugin], with `name` and `version` under it";
     if (const toml::table* records = root["records"].as_table()) ReadRecords(*records);  // functions use them
@@ -53,12 +54,17 @@ class SchemaReader : FieldReader {
         if (name == "functions") ReadFunctions(*table);
         if (name == "provides") ReadProvides(*table);
         if (name == "config") ReadConfig(*table);
-        if (name == "devices") ReadDevices(*table, root["functions"].as_table());
+        if (name == "devices") ReadDevices(*table);
         if (name == "metadata") manifest_.metadata = ToLiteral(*table);
       }
     }
     if (plugin == nullptr) Report(stand_in, "there is no [plugin] table", remedy);
-    if (manifest_.library.empty()) {
+    if (!manifest_.python.empty() &&
+        (!manifest_.library.empty() || !manifest_.variants.empty() || !manifest_.devices.empty())) {
+      Report(manifest_.library_position, "it has both `python` and a library",
+             "keep one; a plugin in Python can require a native one, and call it");
+    }
+    if (manifest_.library.empty() && manifest_.python.empty()) {
       manifest_.library = base::Cat("lib", manifest_.name, ".so");
       manifest_.library_position = manifest_.name_position;
     }
@@ -100,6 +106,12 @@ class SchemaReader : FieldReader {
       } else if (key == "library") {
         manifest_.library = Library(value);
         manifest_.library_position = PositionOf(value);
+      } else if (key == "python") {
+        constexpr std::string_view kHelp = "write it as an import does: \"mylib.resample\"";
+        manifest_.library_position = PositionOf(value);
+        const std::string* text = String(value, key, kHelp);
+        if (text != nullptr && Valid(PositionOf(value), *text, "module name", CheckModuleName(*text), kHelp))
+          manifest_.python = *text;
       } else if (key != "format") {
         const bool misplaced = std::ranges::count(kTables, key.str()) > 0;
         Unknown(key, "in [plugin]", kPluginKeys,
@@ -200,7 +212,23 @@ class SchemaReader : FieldReader {
     }
   }
 
-  void ReadDevices(const toml::table& devices, const toml::table* declared) {
+  std::vector<std::string> FunctionNames(const toml::node& node) {
+    std::vector<std::string> names;
+    if (!Is(node, toml::node_type::array, "functions", R"(write a list, such as ["encode", "decode"])"))
+      return names;
+    for (const toml::node& item : *node.as_array()) {
+      const std::string* name = String(item, "functions");
+      if (name == nullptr) continue;
+      if (functions_ == nullptr || !functions_->contains(*name)) {
+        Report(PositionOf(item), base::Cat("the plugin has no function ", Quote(*name)),
+               "list only functions that have a table under [functions]");
+      }
+      names.push_back(*name);
+    }
+    return names;
+  }
+
+  void ReadDevices(const toml::table& devices) {
     static constexpr std::string_view kKeys[] = {"library", "functions"};
     const std::vector<std::string_view> known = DeviceNames();
     for (const auto& [name, node] : devices) {
@@ -218,16 +246,8 @@ class SchemaReader : FieldReader {
           device.library = Library(value);
         } else if (key != "functions") {
           Unknown(key, base::Cat("in the device ", Quote(name)), kKeys);
-        } else if (Is(value, toml::node_type::array, key, "write a list, such as [\"encode\", \"decode\"]")) {
-          for (const toml::node& item : *value.as_array()) {
-            const std::string* function = String(item, key);
-            if (function == nullptr) continue;
-            if (declared == nullptr || !declared->contains(*function)) {
-              Report(PositionOf(item), base::Cat("the plugin has no function ", Quote(*function)),
-                     "list only functions that have a table under [functions]");
-            }
-            device.functions.push_back(*function);
-          }
+        } else {
+          device.functions = FunctionNames(value);
         }
       }
       if (!device.library.empty()) manifest_.devices.push_back(std::move(device));
@@ -314,7 +334,7 @@ class SchemaReader : FieldReader {
   }
 
   void ReadProvides(const toml::table& provides) {
-    static constexpr std::string_view kKeys[] = {"priority"};
+    static constexpr std::string_view kKeys[] = {"priority", "functions"};
     constexpr std::string_view kHelp = "write the id in quotes: [provides.\"example.codec/1\"]";
     manifest_.provides.reserve(provides.size());
     for (const auto& [id, node] : provides) {
@@ -324,7 +344,9 @@ class SchemaReader : FieldReader {
         continue;
       }
       for (const auto& [key, value] : *node.as_table()) {
-        if (key != "priority") {
+        if (key == "functions") {
+          provided.functions = FunctionNames(value);
+        } else if (key != "priority") {
           Unknown(key, base::Cat("in the interface ", Quote(id)), kKeys);
         } else if (Is(value, toml::node_type::integer, key)) {
           provided.priority = value.as_integer()->get();
@@ -353,6 +375,7 @@ class SchemaReader : FieldReader {
 
   Manifest& manifest_;
   Records records_{manifest_};
+  const toml::table* functions_ = nullptr;
 };
 
 }  // namespace

@@ -133,7 +133,8 @@ class SignatureParser : public Scanner {
   bool ParseAlternative(Type& out, int depth) {
     const size_t start = Next();
     ++extent_.size;
-    if (Eat("(")) return AddNesting(out, LAZYPLUG_TUPLE, start, depth) && ParseMembers(out, ")", depth + 1);
+    if (!out.Allows(LAZYPLUG_OBJECT) && Eat("("))
+      return AddNesting(out, LAZYPLUG_TUPLE, start, depth) && ParseMembers(out, ")", depth + 1);
     std::string_view word = Word();
     if (word.empty()) return Fail("expected a type");
     if (word == "mut") {
@@ -143,6 +144,11 @@ class SignatureParser : public Scanner {
     }
     if (names_ == Names::kOptional && Eat("{"))
       return AddNesting(out, LAZYPLUG_DICT, start, depth) && ParseFields(word, out, depth + 1);
+    if (word == "object" || out.Allows(LAZYPLUG_OBJECT)) {
+      const bool alone = word == "object" ? out.kinds <= KindBit(LAZYPLUG_NONE) : word == "None";
+      out.kinds = detail::kObjectKinds;
+      return alone || FailAt(start, "'object' is any value already", "let it stand alone");
+    }
     const uint32_t kinds = KindsOfWord(word);
     if (kinds == 0) return UseRecord(word, out, start, depth);
     if (kinds >= KindBit(LAZYPLUG_LIST) && kinds != KindBit(LAZYPLUG_FILE_PATH)) {
@@ -227,16 +233,18 @@ class SignatureParser : public Scanner {
   }
 
   bool FailForWord(std::string_view word, size_t start) {
-    std::vector<std::string_view> known = {"None", "bool",   "int",    "float", "scalar", "str",  "bytes",
-                                           "path", "tensor", "handle", "list",  "tuple",  "dict", "callable"};
+    std::vector<std::string_view> known = {"None", "bool",  "int",  "float",    "scalar",
+                                           "str",  "bytes", "path", "tensor",   "handle",
+                                           "list", "tuple", "dict", "callable", "object"};
     if (records_ != nullptr) std::ranges::copy(records_->SomeNames(), std::back_inserter(known));
     return FailUnknown(
         start, Cat("unknown type ", Quote(word)),
-        base::Suggest(word, known,
-                      CheckRecordName(word).empty()
-                          ? Cat("declare it under [records.", word, "]")
-                          : "the types are bool, int, float, scalar, str, bytes, path, tensor, handle, "
-                            "list[T], (A, B), dict[str, T], callable[(A) -> R], None and the records"));
+        base::Suggest(
+            word, known,
+            CheckRecordName(word).empty()
+                ? Cat("declare it under [records.", word, "]")
+                : "the types are bool, int, float, scalar, str, bytes, path, tensor, handle, "
+                  "list[T], (A, B), dict[str, T], callable[(A) -> R], object, None and the records"));
   }
 
   bool ParseDTypes(std::vector<DType>& out) {

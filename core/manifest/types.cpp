@@ -117,9 +117,9 @@ std::span<const NamedDType> KnownDTypes() {
 }
 
 std::string_view KindName(uint32_t kind) {
-  static constexpr std::array<std::string_view, 14> kNames = {"None",  "bool",   "int",      "float", "str",
-                                                              "bytes", "tensor", "handle",   "list",  "tuple",
-                                                              "dict",  "path",   "callable", "list"};
+  static constexpr std::array<std::string_view, 15> kNames = {
+      "None", "bool",  "int",  "float", "str",      "bytes", "tensor", "handle",
+      "list", "tuple", "dict", "path",  "callable", "list",  "object"};
   return kind < kNames.size() ? kNames[kind] : "a value of no known kind";
 }
 
@@ -193,6 +193,7 @@ bool Identical(const Signature& a, const Signature& b) {
 }  // namespace manifest
 
 std::string Type::ToString() const {
+  if (Allows(LAZYPLUG_OBJECT)) return "object";
   std::vector<std::string> parts, members;
   for (const Type& item : items) members.push_back(item.ToString());
   for (uint32_t kind = LAZYPLUG_BOOL; kind <= LAZYPLUG_CALLABLE; ++kind) {

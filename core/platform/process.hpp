@@ -12,7 +12,10 @@ uint64_t ProcessId();
 
 // The folder of the running program; empty if it is unknown.
 std::string ProgramDirectory();
+// That of the program or shared library that holds this code.
+std::string CodeDirectory();
 
+void ForgetVariable(const char* name);
 // The non-empty parts of an environment variable. A set-uid program sees none.
 std::vector<std::string> SplitVariable(const char* name, std::string_view separators);
 // The same, for a list of directories as the system spells it.

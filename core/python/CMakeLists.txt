@@ -8,8 +8,8 @@ set(stage "${PROJECT_BINARY_DIR}/python/lazyplug")
 Python_add_library(lazyplug_python MODULE
   native/arguments.cpp native/call.cpp native/callback_object.cpp native/composite_arguments.cpp
   native/device_call.cpp native/frameworks.cpp native/function_object.cpp native/results.cpp
-  native/handle_object.cpp native/interpreter.cpp native/log_queue.cpp native/module.cpp native/object.cpp
-  native/registry_object.cpp native/tensor_argument.cpp native/tensor_object.cpp native/with_gil.cpp)
+  native/handle_object.cpp native/interpreter.cpp native/kept_values.cpp native/log_queue.cpp native/module.cpp native/object.cpp
+  native/python_plugin.cpp native/registry_object.cpp native/tensor_argument.cpp native/tensor_object.cpp native/with_gil.cpp)
 # One unit, so that a call's whole path can be inlined.
 set_target_properties(lazyplug_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${stage}" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -51,5 +51,6 @@ endif()
 if(SKBUILD)
   install(TARGETS lazyplug_python LIBRARY DESTINATION "${SKBUILD_PLATLIB_DIR}/lazyplug" COMPONENT python)
   install(FILES ${stubs} DESTINATION "${SKBUILD_PLATLIB_DIR}/lazyplug/plugins" COMPONENT python)
+  install(TARGETS lazyplug_worker RUNTIME DESTINATION lib/lazyplug COMPONENT python)
   install(TARGETS plugcheck RUNTIME DESTINATION bin COMPONENT python)
 endif()

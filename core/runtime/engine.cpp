@@ -1,7 +1,24 @@
 // The numbers are those of the steps in engine.hpp.
 #include "runtime/engine.hpp"
 
+#include "backends/in_process.hpp"
+#include "backends/interpreted.hpp"
+#include "runtime/isolation/isolated.hpp"
+
 namespace lazyplug::runtime {
+
+std::unique_ptr<backends::Backend> Engine::ChooseBackend(const Plugin& plugin, bool afresh) {
+  const catalog::Entry& entry = plugin.entry();
+  const Options& options = plugin.around().snapshot.options;
+  if (entry.is_host) return backends::OfHost(*options.host);
+  if (plugin.isolated()) return isolation::Isolated(plugin);
+  if (entry.manifest.python.empty()) return backends::InProcess(entry.manifest, entry.builtin);
+  auto registry = [weak = plugin.around().engine.binder_.registry]() -> std::optional<Registry> {
+    const std::shared_ptr<Engine> engine = std::static_pointer_cast<Engine>(weak.lock());
+    return engine ? std::optional(Registry(engine)) : std::nullopt;
+  };
+  return backends::Interpreted(*options.python, {entry.manifest, afresh, registry});
+}
 
 Engine::Engine(Options options, const std::vector<std::string>& directories,
                std::vector<catalog::Entry> preset)

@@ -48,13 +48,14 @@ class Engine {
 
  private:
   Engine(Options options, const std::vector<std::string>& directories, std::vector<catalog::Entry> preset);
+  static std::unique_ptr<backends::Backend> ChooseBackend(const Plugin& plugin, bool afresh);
   void WriteReports();
 
   Snapshot snapshot_;
   EnvironmentReports reports_;
   Gate gate_;
   const Services services_{loader_, binder_, pool_};
-  Loader loader_{{snapshot_, gate_, kHostServices, services_, retirement_, *this}};
+  Loader loader_{{snapshot_, gate_, kHostServices, services_, retirement_, *this, &ChooseBackend}};
   Binder binder_{loader_, std::max(snapshot_.options.measure, reports_.measure())};
   Pool pool_{gate_, snapshot_.options.threads};
   Updater updater_;

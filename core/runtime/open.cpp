@@ -58,6 +58,11 @@ Result<std::vector<catalog::Entry>> PresetEntries(const Options& options) {
 }  // namespace
 
 Result<Registry> Registry::Open(Options options) {
+  if (!(options.timeout.count() >= 0))
+    return BadOption("timeout", std::to_string(options.timeout.count()),
+                     "give a number of seconds, or zero for no limit");
+  if (std::error_code gone; !options.worker.empty())
+    options.worker = std::filesystem::absolute(options.worker, gone);
   Result<std::vector<catalog::Entry>> preset = PresetEntries(options);
   if (!preset) return preset.error();
   std::vector<std::string> directories(options.paths.begin(), options.paths.end());

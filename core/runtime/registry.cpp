@@ -178,6 +178,10 @@ Result<Value> DynamicFunction::operator()(std::span<const lazyplug_value> args) 
   return Value::Adopt(result);
 }
 
+bool DynamicFunction::RunIfInterpreted(void (*run)(void* data, void* user), void* data) const {
+  return runtime::RunIfInterpreted(*bound_, run, data);
+}
+
 DynamicFunction DynamicFunction::WithPackedLists() const {
   return DynamicFunction({bound_, &bound_->target->binder->TakingPacked(*bound_)});
 }

@@ -1,5 +1,7 @@
 #include "runtime/search_path.hpp"
 
+#include <lazyplug/options.hpp>
+
 #include "base/text.hpp"
 #include "platform/file.hpp"
 #include "platform/process.hpp"
@@ -18,4 +20,15 @@ std::vector<std::string> DefaultDirectories() {
   return directories;
 }
 
+std::string DefaultWorker() {
+  constexpr const char* kFromPrefix = "/lib/lazyplug/worker";
+  for (std::string beside : {platform::CodeDirectory(), platform::ProgramDirectory()}) {
+    if (platform::StatusOf(beside.append("/..").append(kFromPrefix))) return beside;
+  }
+  return detail::worker_of_build != nullptr ? detail::worker_of_build
+                                            : base::Cat(LAZYPLUG_INSTALL_PREFIX, kFromPrefix);
+}
+
 }  // namespace lazyplug::runtime
+
+const char* lazyplug::detail::worker_of_build = nullptr;

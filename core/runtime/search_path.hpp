@@ -9,4 +9,8 @@ namespace lazyplug::runtime {
 // program, or else where this library was configured to be installed.
 std::vector<std::string> DefaultDirectories();
 
+// The worker program: where an installation has it beside this code, or else where the host was built to find
+// it.
+std::string DefaultWorker();
+
 }  // namespace lazyplug::runtime

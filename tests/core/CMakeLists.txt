@@ -2,8 +2,9 @@ add_subdirectory(graph)
 add_subdirectory(manifest)
 
 add_library(sandbox INTERFACE)
-target_compile_definitions(sandbox INTERFACE FIXTURE_DIR="${PROJECT_BINARY_DIR}/tests/fixtures/staged")
-add_dependencies(sandbox fixtures)
+target_compile_definitions(sandbox INTERFACE FIXTURE_DIR="${PROJECT_BINARY_DIR}/tests/fixtures/staged"
+                                             WORKER="${PROJECT_BINARY_DIR}/lib/lazyplug/worker")
+add_dependencies(sandbox fixtures lazyplug_worker)
 
 add_subdirectory(abi)
 add_subdirectory(capi)
@@ -21,5 +22,11 @@ lazyplug_add_test(runtime_test support/puppets.cpp backends/extensions_test.cpp 
 target_link_libraries(runtime_test PRIVATE sandbox builtin_healthy builtin_showcase builtin_square)
 set_target_properties(runtime_test PROPERTIES ENABLE_EXPORTS ON)  # the puppets call back
 
-lazyplug_add_test(values_test runtime/calls/callbacks_test.cpp runtime/calls/values_test.cpp)
+lazyplug_add_test(values_test runtime/calls/callbacks_test.cpp runtime/calls/values_test.cpp
+  runtime/changes/reload_test.cpp runtime/changes/rescan_test.cpp runtime/isolation/worker_test.cpp)
 target_link_libraries(values_test PRIVATE sandbox)
+
+# The tests of values once more, with every plugin in a worker. Those left out compare addresses.
+add_test(NAME ValuesCrossToAWorker COMMAND values_test --gtest_filter=Values.*:Callbacks.*)
+add_test(NAME CallsCrossToAWorker COMMAND runtime_test --gtest_filter=Calls.*)
+set_tests_properties(ValuesCrossToAWorker CallsCrossToAWorker PROPERTIES ENVIRONMENT TEST_ISOLATED=*)

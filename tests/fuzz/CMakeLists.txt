@@ -14,7 +14,7 @@ function(lazyplug_add_fuzzer name)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
-foreach(parser index prescan signature version)
+foreach(parser index message prescan signature version)
   lazyplug_add_fuzzer(${parser})
 endforeach()
 

@@ -10,7 +10,7 @@ namespace lazyplug::catalog {
 namespace {
 
 // Raise it with any change to this file, or to what the manifest reader accepts or reports.
-constexpr uint64_t kRecordLayout = 4;
+constexpr uint64_t kRecordLayout = 5;
 // More than the pre-scan lets through: arrays of tables double the depth of a header.
 constexpr int kMaxLiteralDepth = 512;
 
@@ -29,7 +29,7 @@ void Fields(Io& io, T& part) {
   } else if constexpr (std::is_same_v<Part, Manifest::Function>) {
     io(part.name, part.signature, part.doc, part.position);
   } else if constexpr (std::is_same_v<Part, Manifest::Provided>) {
-    io(part.id, part.priority, part.position);
+    io(part.id, part.priority, part.position, part.functions);
   } else if constexpr (std::is_same_v<Part, Manifest::Record>) {
     io(part.name, part.fields, part.position);
   } else if constexpr (std::is_same_v<Part, Manifest::Record::Field>) {

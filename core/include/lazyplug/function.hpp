@@ -66,6 +66,10 @@ class DynamicFunction {
   // For a handle that this function's registry made: the function that calling the handle runs.
   Result<DynamicFunction> CallOf(const lazyplug_value& handle) const;
 
+  // For an Interpreter, whose own calls need no values. If it serves this function now, and the plugin is
+  // loaded, `run` is given the function's `user`, and counts as the call. Otherwise this returns false.
+  bool RunIfInterpreted(void (*run)(void* data, void* user), void* data) const;
+
  private:
   friend class Registry;
   explicit DynamicFunction(std::shared_ptr<const lazyplug_import> bound) : bound_(std::move(bound)) {}

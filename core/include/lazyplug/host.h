@@ -40,6 +40,10 @@ typedef struct lazyplug_options {
   void (*log)(void* user, int32_t level, const char* plugin, const char* message);
   void* log_user;
   const char* cache_dir;
+  const char* const* isolated;
+  size_t isolated_count;
+  double timeout; /* in seconds */
+  const char* worker;
 } lazyplug_options;
 
 /* Reads manifests, and touches no library. `options` may be NULL. On failure, `*registry` is NULL. */
@@ -66,6 +70,10 @@ LAZYPLUG_DETAIL_API lazyplug_status lazyplug_describe(lazyplug_registry* registr
 /* A LIST of messages, one for each fault in the manifests. */
 LAZYPLUG_DETAIL_API lazyplug_status lazyplug_problems(lazyplug_registry* registry, lazyplug_value* result);
 
+/* Reads the directories again. A DICT with LISTs of names under "added", "removed" and "changed", and under
+ * "problems" a message for each change that was not taken. A running plugin stays as it is. */
+LAZYPLUG_DETAIL_API lazyplug_status lazyplug_rescan(lazyplug_registry* registry, lazyplug_value* result);
+
 /* Finds "plugin.function"; `*function` is the registry's. `signature` is what you expect, such as
  * "(list[float]) -> float", and is checked now; with NULL, look at the kind of each result. `flags` is zero,
  * or LAZYPLUG_TAKES_PACKED_LISTS if you read PACKED results. */
@@ -86,6 +94,12 @@ LAZYPLUG_DETAIL_API lazyplug_status lazyplug_load_provider(lazyplug_registry* re
                                                            const char* interface_id, const char* name,
                                                            uint32_t min_size, lazyplug_provider* provider,
                                                            lazyplug_value* result);
+
+/* Starts the plugin's new code beside the old, and moves its functions to it. After a failure the old code
+ * goes on serving. A provider that lazyplug_load_provider has given keeps its old plugin running until
+ * lazyplug_close. */
+LAZYPLUG_DETAIL_API lazyplug_status lazyplug_reload(lazyplug_registry* registry, const char* plugin,
+                                                    lazyplug_value* result);
 
 /* ---- Values and errors ---- */
 

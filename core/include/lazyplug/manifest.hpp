@@ -40,6 +40,7 @@ struct Manifest {
     std::string id;
     int64_t priority = 0;
     Position position;
+    std::vector<std::string> functions{};  // if the interface is these, and no table or class
   };
   struct Record {
     struct Field {
@@ -65,7 +66,7 @@ struct Manifest {
   std::string library;  // relative to `file`, as are those of the variants
   Position name_position;
   Position version_position;
-  Position library_position;  // that of the name, if the library is the default
+  Position library_position;  // or of `python`; that of the name, if the library is the default
   std::vector<Dependency> dependencies;
   std::vector<Variant> variants;
   std::vector<Function> functions;

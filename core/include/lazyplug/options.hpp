@@ -3,6 +3,7 @@
 
 #include <lazyplug/plugin.h>
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <lazyplug/interface.hpp>
@@ -10,12 +11,15 @@
 #include <lazyplug/log.hpp>
 #include <lazyplug/stats.hpp>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace lazyplug {
+
+class Interpreter;
 
 // A plugin linked into the program. lazyplug_add_plugin(NAME STATIC ...) generates one.
 struct Builtin {
@@ -74,6 +78,26 @@ struct Options {
   // A folder in which the registry keeps an index of each directory, so that later starts open no manifest.
   // Empty means LAZYPLUG_CACHE_DIR; with neither, nothing is written.
   std::filesystem::path cache_dir{};
+  // Each of these plugins runs in a process of its own, with what it requires and uses. "*" stands for all
+  // that can.
+  std::vector<std::string> isolated{};
+  // The longest that a call to one of them may take, or its start. Then its worker is killed. Zero is no
+  // limit.
+  std::chrono::duration<double> timeout{};
+  // Asked now and then on a thread that waits for a worker, and after a signal. True kills the worker.
+  std::function<bool()> interrupted{};
+  // The program that they run in. Empty means lib/lazyplug/worker of the installation.
+  std::filesystem::path worker{};
+  // What runs the plugins that are written in Python. The Python package sets it.
+  std::shared_ptr<Interpreter> python{};
 };
+
+namespace detail {
+// The CMake package says where its worker is, since the library cannot know where it has been moved.
+extern const char* worker_of_build;
+#ifdef LAZYPLUG_DETAIL_WORKER
+inline const bool kWorkerIsNoted = (worker_of_build = LAZYPLUG_DETAIL_WORKER, true);
+#endif
+}  // namespace detail
 
 }  // namespace lazyplug

@@ -120,7 +120,10 @@ enum {
   LAZYPLUG_DICT = 10,
   LAZYPLUG_FILE_PATH = 11, /* bytes in the system's encoding; in one from the host, a NUL follows them */
   LAZYPLUG_CALLABLE = 12,
-  LAZYPLUG_PACKED = 13 /* a list of numbers as a C array, for those who ask: see LAZYPLUG_PACKED_LISTS */
+  LAZYPLUG_PACKED = 13, /* a list of numbers as a C array, for those who ask: see LAZYPLUG_PACKED_LISTS */
+  /* A value of Python's, to keep or pass on by its owner. The type `object` also allows the kinds up to
+     BYTES. */
+  LAZYPLUG_OBJECT = 14
 };
 
 /* All zero is None. Arguments are borrowed for the call; only a handle or a callable may be kept, by
@@ -139,6 +142,7 @@ typedef struct lazyplug_value {
     const lazyplug_handle* handle;
     const struct lazyplug_value* items; /* LIST, TUPLE and DICT */
     const struct lazyplug_callback* callback;
+    void* object;
   } as;
   size_t size; /* the number of bytes, items or packed numbers */
   lazyplug_owner* owner;

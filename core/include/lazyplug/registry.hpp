@@ -130,6 +130,9 @@ class Registry {
     return providers;
   }
 
+  // The same, for an interface that is a set of functions. The manifests are valid as long as the registry.
+  std::vector<const Manifest*> Providers(std::string_view id) const { return ProviderManifests(id); }
+
   // These load. They fail with a code of the manifests or of a library, kOutOfResources or kClosed.
 
   // A new object of the class that `plugin` provides for Base, which LAZYPLUG_INTERFACE declares. It keeps
@@ -190,6 +193,7 @@ class Registry {
  private:
   template <class Table>
   friend class Provider;
+  friend class runtime::Engine;
   friend struct ::lazyplug_registry;
 
   struct LoadedProvider {

@@ -96,6 +96,19 @@ struct __attribute__((visibility("hidden"))) HandleTag {
 };
 }  // namespace detail
 
+// `object` in a signature: any value of Python's, which C++ can keep and pass on. It starts as None.
+class Object {
+ public:
+  Object() = default;
+  // Of kind LAZYPLUG_OBJECT; or None, a bool, a number, a str or bytes.
+  const lazyplug_value& raw() const noexcept { return value_.raw(); }
+
+ private:
+  friend struct detail::Convert<Object>;
+
+  Value value_;
+};
+
 // An object that a plugin made with Context::NewHandle. Held by the host, it keeps the plugins running.
 class Handle {
  public:

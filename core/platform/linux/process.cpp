@@ -1,5 +1,6 @@
 #include "platform/process.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -17,6 +18,15 @@ std::string ProgramDirectory() {
   const std::string_view program(buffer, length < 0 ? 0 : static_cast<size_t>(length));
   return std::string(program.substr(0, program.rfind('/')));
 }
+
+std::string CodeDirectory() {
+  Dl_info info{};
+  const bool known = dladdr(reinterpret_cast<void*>(&CodeDirectory), &info) != 0 && info.dli_fname[0] == '/';
+  const std::string_view file = known ? info.dli_fname : "";
+  return known ? std::string(file.substr(0, file.rfind('/'))) : ProgramDirectory();
+}
+
+void ForgetVariable(const char* name) { unsetenv(name); }
 
 std::vector<std::string> SplitVariable(const char* name, std::string_view separators) {
   std::vector<std::string> parts;

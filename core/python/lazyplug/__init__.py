@@ -7,6 +7,7 @@ _HOMES = {
     "CallRecord": "_reports",
     "CallReport": "_reports",
     "Changes": "_reports",
+    "Context": "_python_plugin",
     "Function": "_native",
     "Handle": "_native",
     "LoadRecord": "_reports",

@@ -11,6 +11,7 @@ from ._native import Handle as Handle
 from ._native import Tensor as Tensor
 from ._prefix import cmake_dir as cmake_dir
 from ._prefix import plugin_dir as plugin_dir
+from ._python_plugin import Context as Context
 from ._registry import Registry as Registry
 from ._reports import CallRecord as CallRecord
 from ._reports import CallReport as CallReport

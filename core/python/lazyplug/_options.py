@@ -4,7 +4,7 @@ import os
 import sys
 from errno import EMFILE, ENFILE, ENOMEM
 
-from ._prefix import plugin_dir
+from ._prefix import plugin_dir, worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
         trust_index: bool
         measure: Measure | None
         cache_dir: Path | None
+        isolated: Iterable[str]
+        timeout: float | None
 
 
 _MEASURES = (None, "counts", "times")
@@ -106,6 +108,12 @@ def check(paths: "Paths | None", given: "Options") -> "dict[str, Any]":
         if not isinstance(cache_dir, str | bytes | os.PathLike):
             raise TypeError(f"cache_dir must be a directory, not {type(cache_dir).__name__}")
         [options["cache_dir"]] = _check_paths(cache_dir)
+    options["isolated"] = check_names(given["isolated"], "isolated")
+    if (timeout := given["timeout"]) is not None:
+        if isinstance(timeout, bool) or not isinstance(timeout, int | float):
+            raise TypeError(f"timeout must be a number of seconds, not {type(timeout).__name__}")
+        if not timeout > 0:
+            raise ValueError(f"timeout must be more than 0 seconds, or None for no limit, not {timeout}")
     return options
 
 
@@ -149,4 +157,6 @@ def native_options(options: "dict[str, Any]") -> "dict[str, Any]":
         "config": [(plugin, key, value) for plugin, table in config.items() for key, value in table.items()],
         "measure": _MEASURES.index(options["measure"]),
         "cache_dir": os.fsencode(options["cache_dir"] or ""),
+        "timeout": float(options["timeout"] or 0),
+        "worker": os.fsencode(worker()) if options["isolated"] else b"",
     }

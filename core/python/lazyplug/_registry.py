@@ -1,4 +1,5 @@
 import os
+from _weakref import ref
 
 from . import _options
 from ._options import check_name, check_names
@@ -6,7 +7,7 @@ from ._proxy import Home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from contextlib import AbstractContextManager
     from types import ModuleType
     from typing import Any
@@ -31,6 +32,8 @@ class Registry:
     trust_index  believe each directory's index without looking at its files
     measure      "counts" or "times", for calls()
     cache_dir    a folder in which to keep indexes, for a quicker start; None is LAZYPLUG_CACHE_DIR
+    isolated     plugins that each run in a process of their own, so that a crash is an error; "*" is all
+    timeout      the seconds that a call to one of those may take
     """
 
     __module__ = "lazyplug"
@@ -49,6 +52,8 @@ class Registry:
         trust_index: bool = False,
         measure: "_options.Measure | None" = None,
         cache_dir: "_options.Path | None" = None,
+        isolated: "Iterable[str]" = (),
+        timeout: float | None = None,
     ) -> None:
         given: _options.Options = {
             "discover": discover,
@@ -61,6 +66,8 @@ class Registry:
             "trust_index": trust_index,
             "measure": measure,
             "cache_dir": cache_dir,
+            "isolated": isolated,
+            "timeout": timeout,
         }
         self._begin(_options.check(paths, given))
 
@@ -80,7 +87,8 @@ class Registry:
         if not self._opened:
             from . import _native
 
-            self._opened.setdefault(None, _native.open(_options.native_options(self._options)))
+            options = _options.native_options(self._options) | {"owner": ref(self)}
+            self._opened.setdefault(None, _native.open(options))
         return self._opened[None]
 
     def _module_name(self, plugin: str) -> str:
@@ -99,6 +107,22 @@ class Registry:
     def module(self, name: str) -> "ModuleType":
         """The plugin's proxy module. Loads nothing; raises PluginError if there is no usable manifest."""
         return self._home(name).module
+
+    def providers(
+        self, interface: str, accept: "Callable[[Manifest], object] | None" = None, /, **metadata: object
+    ) -> "list[ModuleType]":
+        """The proxy modules of the plugins that provide the interface, best first. Loads nothing.
+
+        Each keyword must equal that key of a plugin's [metadata], or be in it if that is a list.
+        `accept` is asked with the manifest. Plugins that cannot load are left out.
+        """
+        native = self._open()
+        names = native.providers(check_name(interface, "an interface's id"))
+        if metadata:
+            names = [name for name in names if _matches(native.manifest(name)[5] or {}, metadata)]
+        if accept is not None:
+            names = [name for name in names if accept(self.manifest(name))]
+        return [self.module(name) for name in names if native.status(name)[1] is None]
 
     def manifest(self, name: str) -> "Manifest":
         """What the plugin's manifest says. Loads nothing."""
@@ -197,6 +221,13 @@ class Registry:
         return _restore, (self._identity, self._options)
 
 
+def _matches(metadata: "dict[str, Any]", wanted: dict[str, object]) -> bool:
+    def has(key: str, value: object) -> bool:
+        return metadata.get(key) == value or (isinstance(metadata.get(key), list) and value in metadata[key])
+
+    return all(has(key, value) for key, value in wanted.items())
+
+
 # A worker receives the same registry with every task, and should start its plugins once.
 _MAX_RESTORED = 16
 _restored: dict[bytes, Registry] = {}
@@ -207,7 +238,8 @@ def _restore(identity: bytes, options: "dict[str, Any]") -> Registry:
     if registry is not None and not registry._closed:
         return registry
     fresh = Registry.__new__(Registry)
-    fresh._begin({"start": "", "cache_dir": None, **options})  # the first release's pickles lack them
+    # The first release's pickles lack these.
+    fresh._begin({"start": "", "cache_dir": None, "isolated": [], "timeout": None, **options})
     fresh._identity = identity
     if registry is not None:
         _restored.pop(identity, None)

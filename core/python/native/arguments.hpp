@@ -22,7 +22,9 @@ class ArgumentReader {
   void Read(Ref object, const Type& type, const Place& place, lazyplug_value& value) {
     PyObject* raw = object.ptr();
     value = {};
-    if (PyFloat_CheckExact(raw) && type.Allows(LAZYPLUG_FLOAT)) {
+    if (type.Allows(LAZYPLUG_OBJECT)) [[unlikely]] {
+      ReadObject(object, value);
+    } else if (PyFloat_CheckExact(raw) && type.Allows(LAZYPLUG_FLOAT)) {
       value.kind = LAZYPLUG_FLOAT;
       value.as.real = PyFloat_AsDouble(raw);
     } else if (PyLong_CheckExact(raw) && type.Allows(LAZYPLUG_INT)) {
@@ -51,6 +53,7 @@ class ArgumentReader {
   void ReadTuple(Ref sequence, const Type& type, const Place& place, lazyplug_value& value);
   void ReadMapping(Ref mapping, const Type& type, const Place& place, lazyplug_value& value);
   bool ReadAttributes(Ref object, const Record& record, const Place& place, lazyplug_value& value);
+  void ReadObject(Ref object, lazyplug_value& value);
   void ReadPath(Ref path, const Place& place, lazyplug_value& value);
   bool ReadNumbers(Ref array, const TypeFacts& facts, const Place& place, lazyplug_value& value);
 

@@ -5,7 +5,9 @@
 #include "arguments.hpp"
 #include "callback_object.hpp"
 #include "device_call.hpp"
+#include "kept_values.hpp"
 #include "log_queue.hpp"
+#include "python_plugin.hpp"
 #include "results.hpp"
 
 namespace lazyplug::python {
@@ -21,11 +23,13 @@ Object DefaultOf(const Parameter& parameter) {
 
 }  // namespace
 
-Callee::Callee(const DynamicFunction& function, std::string name)
+Callee::Callee(const DynamicFunction& function, std::string name, bool in_python)
     : function_(function.WithPackedLists()),
       name_(std::move(name)),
       parameters_(function_.signature().parameters),
-      result_(function_.signature().result) {
+      result_(function_.signature().result),
+      in_python_(in_python),
+      direct_(in_python && IsSimple(function_.signature())) {
   for (const Parameter& parameter : parameters_) {
     if (!parameter.keyword_only) ++max_positional_;
     keywords_.push_back(Kept::Name(parameter.name.c_str()));
@@ -81,10 +85,20 @@ Object Callee::Call(PyObject* const* args, size_t positional, PyObject* keywords
     MatchArguments(args, positional, keywords, matched);
     args = matched;
   }
+  if (direct_) {
+    if (Object result = CallDirectly(function_, function_.signature(), args)) return result;
+  }
   ArgumentReader reader(scratch, &function_);
   auto* values = scratch.New<lazyplug_value>(count);
   for (size_t i = 0; i < count; ++i) {
     reader.Read(args[i], parameters_[i].type, {name_, parameters_[i].name}, values[i]);
+  }
+  // Python may keep a tensor that it is given, so it would get a copy of a borrowed one.
+  if (in_python_ && reader.first_tensor() && !scratch.device_caller) {
+    for (size_t i = 0; i < count; ++i) {
+      Value shared = Detached(values[i], {name_, parameters_[i].name}, Tensors::kSharedArguments);
+      if (shared.raw().owner != nullptr) values[i] = scratch.Keep(std::move(shared));
+    }
   }
   auto run = [&](const DeviceCall* on_device) {
     const Result<Value> result = RunPluginCode([&] { return function_({values, count}); });

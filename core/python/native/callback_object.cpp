@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <lazyplug/detail/guard.hpp>
-#include <lazyplug/detail/packed.hpp>
 #include <list>
 
 #include "arguments.hpp"
 #include "binding.hpp"
+#include "kept_values.hpp"
 #include "log_queue.hpp"
 #include "results.hpp"
-#include "tensor_argument.hpp"
 #include "with_gil.hpp"
 
 namespace lazyplug::python {
@@ -28,7 +27,7 @@ std::list<Raised>& RaisedInCallbacks() {
   return raised;
 }
 
-Error Remember(const void* callback, Ref exception) {
+std::string Remember(const void* callback, Ref exception) {
   constexpr size_t kMostRemembered = 64;  // a plugin need not pass any of them on
   std::string text = TypeName(exception);
   const Object said = Object::Steal(OrSleepForEver([&] { return PyObject_Str(exception.ptr()); }));
@@ -40,61 +39,22 @@ Error Remember(const void* callback, Ref exception) {
   const InPlaceOfGil lock;
   raised.push_front({callback, text, exception});
   if (raised.size() > kMostRemembered) dropped.splice(dropped.end(), raised, std::prev(raised.end()));
-  return {ErrorCode::kFailed, text};
+  return text;
 }
-
-bool HasHandles(const Signature& signature);
 
 bool HasHandles(const Type& type) {
   auto in_field = [](const Parameter& field) { return HasHandles(field.type); };
   return type.Allows(LAZYPLUG_HANDLE) ||
          std::ranges::any_of(type.items, [](const Type& item) { return HasHandles(item); }) ||
-         (type.values && HasHandles(*type.values)) || (type.callable && HasHandles(*type.callable)) ||
+         (type.values && HasHandles(*type.values)) || (type.callable && python::HasHandles(*type.callable)) ||
          (type.record && std::ranges::any_of(type.record->fields, in_field));
-}
-
-bool HasHandles(const Signature& signature) {
-  return HasHandles(signature.result) || std::ranges::any_of(signature.parameters, [](const Parameter& each) {
-           return HasHandles(each.type);
-         });
 }
 
 // Only a handle needs the origin. Through it, a callback that a plugin keeps would keep that plugin running.
 std::optional<EndsWithoutGil<DynamicFunction>> OriginFor(const Signature& signature,
                                                          const DynamicFunction* origin) {
-  if (origin == nullptr || !HasHandles(signature)) return std::nullopt;
+  if (origin == nullptr || !python::HasHandles(signature)) return std::nullopt;
   return *origin;
-}
-
-// A copy that points to nothing of Python's.
-Value Detached(const lazyplug_value& value, const Place& place) {
-  switch (value.kind) {
-    case LAZYPLUG_STR:
-    case LAZYPLUG_BYTES:
-    case LAZYPLUG_FILE_PATH:
-      return Value::Adopt(
-          detail::NewBytes(value.kind, std::string(value.as.bytes, value.as.bytes + value.size)));
-    case LAZYPLUG_PACKED:
-      return detail::CopyOfNumbers(value);
-    case LAZYPLUG_TENSOR: {
-      if (!IsPlainMemory(*value.as.tensor))
-        Raise(PyExc_ValueError, place.ToString() + " is no plain tensor on the CPU");
-      const auto copy = std::make_shared<OwnedTensor>(CopyOf(OwnedTensor(value)));
-      const Tensor shared =
-          Tensor::Share(copy, copy->first(), copy->dtype(), {copy->shape().begin(), copy->shape().end()});
-      return Value::Adopt(detail::Convert<Tensor>::Own(shared));
-    }
-    case LAZYPLUG_LIST:
-    case LAZYPLUG_TUPLE:
-    case LAZYPLUG_DICT: {
-      lazyplug_value* items = nullptr;
-      Value copy = Value::Adopt(detail::NewList(value.kind, value.size, items));
-      for (size_t i = 0; i < value.size; ++i) items[i] = Detached(value.as.items[i], place).Release();
-      return copy;
-    }
-    default:
-      return Value::Adopt(lazyplug_retain(value));
-  }
 }
 
 // It lives in a capsule, so that it is destroyed with the GIL.
@@ -111,25 +71,12 @@ struct PythonCallable {
   ~PythonCallable() {
     origin.reset();
     --python_callbacks;
-    std::list<Raised>& raised = RaisedInCallbacks();
-    std::list<Raised> dropped;
-    const InPlaceOfGil lock;
-    for (auto each = raised.begin(); each != raised.end();) {
-      if (const auto entry = each++; entry->callback == this) dropped.splice(dropped.end(), raised, entry);
-    }
+    ForgetExceptionsOf(this);
   }
 
   Value Run(const lazyplug_value* args) const {
     const DynamicFunction* function = origin ? &*origin : nullptr;
-    WrittenCopies copies;
-    List objects;
-    for (const Parameter& parameter : signature->parameters)
-      objects.append(
-          ObjectMaker{function, {}, &copies, "the caller of a callback"}.Make(*args++, parameter.type));
-    const Object arguments = TupleOf(objects);
-    const Object returned =
-        Checked(OrSleepForEver([&] { return PyObject_CallObject(callable.ptr(), arguments.ptr()); }));
-    for (const auto& [copy, original] : copies) CopyBack(copy, original);
+    const Object returned = CallWithValues(callable, *signature, args, function, "the caller of a callback");
     // A lambda cannot help returning something.
     if (signature->result.kinds == 1U << LAZYPLUG_NONE) return {};
     Scratch scratch;
@@ -137,33 +84,14 @@ struct PythonCallable {
     const std::string no_parameter;
     const Place place{result_name, no_parameter};
     ArgumentReader(scratch, function).Read(returned, signature->result, place, value);
-    return Detached(value, place);
-  }
-
-  lazyplug_status RunOrFail(const lazyplug_value* args, lazyplug_value* result) const {
-    Object exception;
-    try {
-      *result = Run(args).Release();
-      return LAZYPLUG_OK;
-    } catch (const PythonError& error) {
-      exception = error.value();
-    }
-    // Not in the handler, where C++ cannot catch a thread's unwinding.
-    return detail::HeldError::Put(Remember(this, exception), result);
+    return Detached(value, place, Tensors::kCopied);
   }
 
   static lazyplug_status Call(void* user, const lazyplug_value* args, size_t,
                               lazyplug_value* result) noexcept {
-    return detail::Guarded(detail::NoContext(), result, [&]() -> lazyplug_status {
-      const WithGil held;
-      try {
-        return static_cast<const PythonCallable*>(user)->RunOrFail(args, result);
-      } catch (const std::exception&) {
-        throw;
-      } catch (...) {
-        SleepForEver();  // a conversion ran Python too
-      }
-    });
+    return RunPythonForPlugin(
+        user, [](const PythonError&) { return ErrorCode::kFailed; }, result,
+        [&] { return static_cast<const PythonCallable*>(user)->Run(args); });
   }
 
   const Object callable;
@@ -188,14 +116,56 @@ Value ToCallable(Ref callable, const std::shared_ptr<const Signature>& signature
                  const DynamicFunction* origin) {
   if (const HeldCallback* held = Class<HeldCallback>::If(callable)) return held->value();
   auto fresh = std::make_unique<PythonCallable>(callable, signature, place, origin);
-  Object capsule = Checked(PyCapsule_New(fresh.get(), nullptr, [](PyObject* last) {
-    delete static_cast<PythonCallable*>(PyCapsule_GetPointer(last, nullptr));
-  }));
-  const PythonCallable* wrapped = fresh.release();
-  auto* owner =
-      new detail::Owned<std::unique_ptr<PyObject, void (*)(PyObject*)>>(capsule.ptr(), &ReleaseFromAnyThread);
-  capsule.release();
-  return Value::Adopt({LAZYPLUG_CALLABLE, 0, {.callback = &wrapped->callback}, 0, owner});
+  const lazyplug_callback* callback = &fresh->callback;
+  return HeldBy(Encapsulate(std::move(fresh)), {LAZYPLUG_CALLABLE, 0, {.callback = callback}});
+}
+
+bool HasHandles(const Signature& signature) {
+  return HasHandles(signature.result) || std::ranges::any_of(signature.parameters, [](const Parameter& each) {
+           return HasHandles(each.type);
+         });
+}
+
+Object CallWithValues(Ref callable, const Signature& signature, const lazyplug_value* args,
+                      const DynamicFunction* origin, std::string_view giver) {
+  WrittenCopies copies;
+  const List objects;
+  for (const Parameter& parameter : signature.parameters)
+    objects.append(ObjectMaker{origin, {}, &copies, giver}.Make(*args++, parameter.type));
+  const Object arguments = TupleOf(objects);
+  Object returned =
+      Checked(OrSleepForEver([&] { return PyObject_CallObject(callable.ptr(), arguments.ptr()); }));
+  for (const auto& [copy, original] : copies) CopyBack(copy, original);
+  return returned;
+}
+
+lazyplug_status RunPythonForPlugin(const void* runner, ErrorCode (*code_of)(const PythonError&),
+                                   lazyplug_value* result, const std::function<Value()>& run) noexcept {
+  return detail::Guarded(detail::NoContext(), result, [&]() -> lazyplug_status {
+    const WithGil held;
+    std::optional<PythonError> raised;
+    try {
+      *result = run().Release();
+      return LAZYPLUG_OK;
+    } catch (const PythonError& error) {
+      raised = error;
+    } catch (const std::exception&) {
+      throw;
+    } catch (...) {
+      SleepForEver();  // a conversion ran Python too
+    }
+    // Not in the handler, where C++ cannot catch a thread's unwinding.
+    return detail::HeldError::Put({code_of(*raised), Remember(runner, raised->value())}, result);
+  });
+}
+
+void ForgetExceptionsOf(const void* runner) {
+  std::list<Raised>& raised = RaisedInCallbacks();
+  std::list<Raised> dropped;
+  const InPlaceOfGil lock;
+  for (auto each = raised.begin(); each != raised.end();) {
+    if (const auto entry = each++; entry->callback == runner) dropped.splice(dropped.end(), raised, entry);
+  }
 }
 
 void RaiseFromCall(const Error& error) {

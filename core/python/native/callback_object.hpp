@@ -1,6 +1,7 @@
 // Callables, both ways: Python's for a plugin, and a plugin's for Python.
 #pragma once
 
+#include <functional>
 #include <lazyplug/function.hpp>
 #include <lazyplug/signature.hpp>
 #include <lazyplug/value.hpp>
@@ -15,6 +16,16 @@ namespace lazyplug::python {
 // Any thread may call or release the result, without the GIL. `origin` is as for ObjectMaker.
 Value ToCallable(Ref callable, const std::shared_ptr<const Signature>& signature, const Place& place,
                  const DynamicFunction* origin);
+
+bool HasHandles(const Signature& signature);
+// `origin` and `giver` are as for ObjectMaker.
+Object CallWithValues(Ref callable, const Signature& signature, const lazyplug_value* args,
+                      const DynamicFunction* origin, std::string_view giver);
+// On any thread: takes the GIL for `run`, and reports as a plugin's function does. An exception becomes an
+// error, and is kept for RaiseFromCall until `runner` is forgotten.
+lazyplug_status RunPythonForPlugin(const void* runner, ErrorCode (*code_of)(const PythonError&),
+                                   lazyplug_value* result, const std::function<Value()>& run) noexcept;
+void ForgetExceptionsOf(const void* runner);
 
 // If a plugin only passed on a callback's exception, this raises that very object again.
 [[noreturn, gnu::cold]] void RaiseFromCall(const Error& error);

@@ -5,6 +5,7 @@
 #include "arguments.hpp"
 #include "binding.hpp"
 #include "callback_object.hpp"
+#include "kept_values.hpp"
 #include "tensor_argument.hpp"
 
 namespace lazyplug::python {
@@ -76,6 +77,11 @@ bool ArgumentReader::ReadAttributes(Ref object, const Record& record, const Plac
   }
   value = {LAZYPLUG_DICT, 0, {.items = items}, size, nullptr};
   return size > 0 || record.fields.empty();
+}
+
+void ArgumentReader::ReadObject(Ref object, lazyplug_value& value) {
+  if (!object.is_none())
+    value = scratch_.Keep(HeldBy(object, {LAZYPLUG_OBJECT, 0, {.object = object.ptr()}}));
 }
 
 void ArgumentReader::ReadPath(Ref path, const Place& place, lazyplug_value& value) {

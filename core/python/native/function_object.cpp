@@ -19,7 +19,9 @@ struct FunctionTarget {
 
   const Callee& Find() {
     if (callee == nullptr) {
-      auto found = std::make_unique<const Callee>(Take(registry->FindFunction(name)), name);
+      const DynamicFunction function = Take(registry->FindFunction(name));
+      const Manifest& manifest = *Take(registry->FindManifest(name.substr(0, name.find('.'))));
+      auto found = std::make_unique<const Callee>(function, name, !manifest.python.empty());
       if (const Callee* none = nullptr; callee.compare_exchange_strong(none, found.get()))
         return *found.release();
     }

@@ -8,6 +8,9 @@ namespace lazyplug::python {
 namespace {
 
 constexpr int kMaxSettingDepth = 32;
+constexpr std::string_view kInterrupted = "was interrupted";
+
+thread_local PyObject* held_interruption = nullptr;
 
 Ref ExceptionTypeOf(ErrorCode code) {
   switch (code) {
@@ -72,11 +75,20 @@ Object ExceptionOf(const Error& error) {
   exception.set_attr("cause", FromText(error.cause));
   exception.set_attr("remedy", FromText(error.remedy));
   exception.set_attr("chain", TupleOf(FromNames(error.chain)));
+  const Object import = LookUp(kept->failed_imports, FromPath(error.plugin));
+  if (import && ItemOf(import, 0).equals(error.cause)) exception.set_attr("__cause__", ItemOf(import, 1));
   return exception;
 }
 
+std::string HoldInterruption(const PythonError& interruption) {
+  Py_XDECREF(std::exchange(held_interruption, Object(interruption.value()).release()));
+  return "it " + std::string(kInterrupted);
+}
+
 void Raise(const Error& error) {
-  const Object exception = ExceptionOf(error);
+  const bool interrupted = held_interruption != nullptr && error.cause.ends_with(kInterrupted);
+  const Object exception =
+      interrupted ? Object::Steal(std::exchange(held_interruption, nullptr)) : ExceptionOf(error);
   PyErr_SetObject(exception.type().ptr(), exception.ptr());
   RaisePending();
 }

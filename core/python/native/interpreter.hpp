@@ -60,6 +60,9 @@ struct EndsWithoutGil : T {
 };
 
 [[noreturn, gnu::cold]] void Raise(const Error& error);
+// For a KeyboardInterrupt or the like, which has ended this thread's work for the registry. Raise puts it in
+// place of an error whose cause ends with what this returns.
+std::string HoldInterruption(const PythonError& interruption);
 // Takes the pending exception. Makes it the cause of a new one, whose message ends with its own.
 [[noreturn, gnu::cold]] void RaiseFromPending(PyObject* type, const std::string& message);
 
@@ -73,6 +76,8 @@ struct Kept {
   const Object mapping = Import("_collections_abc").attr("Mapping");
   // types.SimpleNamespace, without the import.
   const Object record_type = Ref(PySys_GetObject("implementation")).type();
+  // For each plugin whose import has failed: the error's cause, and the exception.
+  const Dict failed_imports;
   // The names that calls look up.
   const Object asarray = Name("asarray"), dlpack = Name("__dlpack__"), graph = Name("torch.autograd.graph"),
                increment_version = Name("increment_version"), is_conj = Name("is_conj"),

@@ -5,6 +5,8 @@
 #include "binding.hpp"
 #include "function_object.hpp"
 #include "log_queue.hpp"
+#include "python_plugin.hpp"
+#include "with_gil.hpp"
 
 namespace lazyplug::python {
 namespace {
@@ -26,6 +28,15 @@ std::vector<std::string> ToNames(Ref texts) {
   return names;
 }
 
+// Runs Python's signal handlers while this thread waits for a worker.
+bool WasInterrupted() {
+  if (PyGILState_GetThisThreadState() == nullptr) return false;
+  const WithGil held;
+  if (OrSleepForEver(&PyErr_CheckSignals) == 0) return false;
+  HoldInterruption(PythonError());
+  return true;
+}
+
 // `given` is from lazyplug._options.native_options, which has checked it.
 Object Open(Ref, Ref given) {
   auto option = [&](const char* name) { return Checked(PyMapping_GetItemString(given.ptr(), name)); };
@@ -34,7 +45,12 @@ Object Open(Ref, Ref given) {
                   .threads = static_cast<unsigned>(IntegerOf(option("threads"))),
                   .trust_index = option("trust_index").truth(),
                   .measure = static_cast<Measure>(IntegerOf(option("measure"))),
-                  .cache_dir = BytesOf(option("cache_dir"))};
+                  .cache_dir = BytesOf(option("cache_dir")),
+                  .isolated = ToNames(option("isolated")),
+                  .timeout = std::chrono::duration<double>(PyFloat_AsDouble(option("timeout").ptr())),
+                  .interrupted = &WasInterrupted,
+                  .worker = BytesOf(option("worker")),
+                  .python = NewInterpreter(option("owner"))};
   ForEach(option("paths"), [&](Ref path) { options.paths.emplace_back(BytesOf(path)); });
   ForEach(option("config"), [&](Ref setting) {
     const std::string plugin(TextOf(ItemOf(setting, 0))), key(TextOf(ItemOf(setting, 1)));
@@ -125,6 +141,11 @@ Object FormatCalls(Ref, Ref rows) {
 }
 
 Object ListNames(Ref self) { return FromNames(RegistryOf(self).Names()); }
+Object ListProviders(Ref self, Ref interface) {
+  List rows;
+  for (const Manifest* manifest : RegistryOf(self).Providers(TextOf(interface))) rows.append(manifest->name);
+  return rows;
+}
 Object ListLoaded(Ref self) { return FromNames(RegistryOf(self).Loaded()); }
 Object Knows(Ref self, Ref plugin) { return ToObject(RegistryOf(self).Status(TextOf(plugin)).ok()); }
 Object HasManifest(Ref self, Ref plugin) {
@@ -190,6 +211,7 @@ Object EndProfile(Ref self) {
 void BindRegistry(Ref module) {
   static PyMethodDef methods[] = {Method<&ListNames>("names"),
                                   Method<&ListLoaded>("loaded"),
+                                  Method<&ListProviders>("providers"),
                                   Method<&Knows>("knows"),
                                   Method<&HasManifest>("has_manifest"),
                                   Method<&DescribeManifest>("manifest"),

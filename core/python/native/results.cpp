@@ -6,6 +6,7 @@
 #include "callback_object.hpp"
 #include "device_call.hpp"
 #include "handle_object.hpp"
+#include "kept_values.hpp"
 #include "tensor_argument.hpp"
 
 namespace lazyplug::python {
@@ -48,6 +49,8 @@ Object ObjectMaker::MakeOther(const lazyplug_value& value, const Type& type) con
       return MakeTensor(value, type);
     case LAZYPLUG_HANDLE:
       return Class<HeldHandle>::New(value, *origin);
+    case LAZYPLUG_OBJECT:
+      return Ref(static_cast<PyObject*>(value.as.object));
     case LAZYPLUG_CALLABLE:
       return Class<HeldCallback>::New(value, type.callable, origin);
     case LAZYPLUG_LIST:
@@ -65,6 +68,7 @@ Object ObjectMaker::MakeTensor(const lazyplug_value& value, const Type& type) co
   if (copies == nullptr) {
     // The runtime lets only an argument through with no owner.
     if (value.owner == nullptr) return Ref(reinterpret_cast<const TensorArgument*>(value.as.tensor)->source);
+    if (const Ref argument = SourceOfArgument(value)) return argument;
     if (value.as.tensor->device_type == LAZYPLUG_DEVICE_CPU) return FromTensor(value, like);
     if (on_device == nullptr)
       Raise(PyExc_TypeError, "a tensor on a device needs a __dlpack_device__ that says so");

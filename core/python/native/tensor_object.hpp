@@ -17,6 +17,7 @@ class OwnedTensor {
       : raw_(*value.as.tensor), owner_(Value::Adopt(lazyplug_retain(value))) {}
 
   const lazyplug_tensor& raw() const { return raw_; }
+  const lazyplug_value& owner() const { return owner_.raw(); }
   DType dtype() const { return {raw_.dtype.code, raw_.dtype.bits}; }
   std::span<const int64_t> shape() const { return {raw_.shape, static_cast<size_t>(raw_.ndim)}; }
   std::span<const int64_t> strides() const { return {raw_.strides, static_cast<size_t>(raw_.ndim)}; }

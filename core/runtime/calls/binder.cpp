@@ -147,9 +147,9 @@ Result<const lazyplug_import*> Binder::Bind(const Plugin* caller, std::string_vi
   }
   const Request request{base::Cat("call to ", name), caller};
   if (caller != nullptr) {
-    const auto reached =
-        loader_.around().snapshot.Reach(caller->entry(), name.substr(0, dot), request.reason);
-    if (!reached) return reached.error();
+    const Snapshot& snapshot = loader_.around().snapshot;
+    const auto reached = snapshot.Reach(caller->entry(), name.substr(0, dot), request.reason);
+    if (!reached && !snapshot.ReachesAsProvider(caller->entry(), name.substr(0, dot))) return reached.error();
   }
   const Result<const catalog::Entry*> entry = loader_.FindReadable(name.substr(0, dot), request);
   if (!entry) return entry.error();
@@ -205,6 +205,16 @@ Measure Binder::SetMeasure(Measure measure) {
   const Measure before = measure_.exchange(measure);
   EndDirectCalls();
   return before;
+}
+
+void Binder::NoteCallsInWorker(const CallRecord& calls) {
+  const Result<const lazyplug_import*> bound = Bind(nullptr, calls.function, std::nullopt, false);
+  if (!bound) return;
+  CallCounters& counters = (*bound)->target->counters;
+  counters.calls += calls.calls;
+  counters.self_ns += calls.self.count();
+  counters.total_ns += calls.total.count();
+  TimedCall::AddNested(calls.self);
 }
 
 std::vector<CallRecord> Binder::Calls() const {

@@ -44,6 +44,9 @@ class Binder {
   Measure measure() const { return measure_.load(std::memory_order_relaxed); }
   Measure SetMeasure(Measure measure);
   std::vector<CallRecord> Calls() const;
+  // Adds them to that function's, if there is one. Their time is not the self time of the call that this
+  // thread is in.
+  void NoteCallsInWorker(const CallRecord& calls);
 
   Loader& loader() const { return loader_; }
   // Open sets it, once. What the host gets from a call keeps the registry open through it.

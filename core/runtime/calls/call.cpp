@@ -95,6 +95,15 @@ lazyplug_status Conclude(Marshal& marshal, const Implementation& in, lazyplug_st
   return found ? *found : nullptr;
 }
 
+// False if the registry is not measuring.
+bool Count(const Target& target, std::optional<TimedCall>& timed) {
+  const Measure measure = target.binder->measure();
+  if (measure == Measure::kNothing) return false;
+  target.counters.calls.fetch_add(1, std::memory_order_relaxed);
+  if (measure == Measure::kTimes) timed.emplace(&target.counters);
+  return true;
+}
+
 lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const lazyplug_value> args,
                               lazyplug_value* result) {
   const Target& target = *import.target;
@@ -128,11 +137,8 @@ lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const laz
     return FailIn(*in, *std::move(error), result);
 
   std::optional<TimedCall> timed;
-  if (const Measure measure = target.binder->measure(); measure != Measure::kNothing) {
-    target.counters.calls.fetch_add(1, std::memory_order_relaxed);
-    if (measure == Measure::kTimes) timed.emplace(&target.counters);
-  } else if (import.plain && callee.code != nullptr &&
-             import.direct.load(std::memory_order_relaxed) == nullptr && &plugin == serving) {
+  if (!Count(target, timed) && import.plain && callee.code != nullptr &&
+      import.direct.load(std::memory_order_relaxed) == nullptr && &plugin == serving) {
     target.binder->AllowDirectCalls(import, *in);
   }
   const lazyplug_context* context = &plugin;
@@ -179,6 +185,21 @@ lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const laz
   } catch (const std::bad_alloc&) {
     return backends::FailForLackOfMemory(result);
   }
+}
+
+bool RunIfInterpreted(const lazyplug_import& import, void (*run)(void* data, void* user), void* data) {
+  const Target& target = *import.target;
+  const Entered entered(*import.gate);
+  const Plugin* serving = target.serving->load(std::memory_order_acquire);
+  const Implementation& in = *target.last.load(std::memory_order_acquire);
+  const backends::Callee* callee = in.callee.Peek();
+  if (in.plugin != serving || callee == nullptr || !callee->interpreted || import.gate->closed() ||
+      this_thread.init != nullptr)
+    return false;
+  std::optional<TimedCall> timed;
+  Count(target, timed);
+  run(data, callee->user);
+  return true;
 }
 
 }  // namespace lazyplug::runtime

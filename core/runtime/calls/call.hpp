@@ -10,4 +10,7 @@ namespace lazyplug::runtime {
 lazyplug_status Invoke(const lazyplug_import& import, std::span<const lazyplug_value> args,
                        lazyplug_value* result) noexcept;
 
+// As DynamicFunction's.
+bool RunIfInterpreted(const lazyplug_import& import, void (*run)(void* data, void* user), void* data);
+
 }  // namespace lazyplug::runtime

@@ -15,13 +15,6 @@ const Type& KeyType() {
   return text;
 }
 
-// A record's fields must be in order.
-const Type& ItemType(const lazyplug_value& whole, const Type& type, size_t index) {
-  if (whole.kind != LAZYPLUG_DICT) return type.items[whole.kind == LAZYPLUG_TUPLE ? index : 0];
-  if (index % 2 == 0) return KeyType();
-  return type.record ? type.record->fields[index / 2].type : *type.values;
-}
-
 bool HasFieldsInOrder(const lazyplug_value& dict, const Record& record) {
   if (dict.size != 2 * record.fields.size()) return false;
   for (size_t i = 0; i < record.fields.size(); ++i) {
@@ -89,6 +82,12 @@ std::string NameOfArgument(const Signature& signature, size_t index) {
 }
 
 }  // namespace
+
+const Type& ItemType(const lazyplug_value& whole, const Type& type, size_t index) {
+  if (whole.kind != LAZYPLUG_DICT) return type.items[whole.kind == LAZYPLUG_TUPLE ? index : 0];
+  if (index % 2 == 0) return KeyType();
+  return type.record ? type.record->fields[index / 2].type : *type.values;
+}
 
 Value ValueOf(const Literal& literal, const Type& type) {
   if (const auto* flag = literal.get_if<bool>()) return Value::Adopt(detail::Convert<bool>::Own(*flag));
@@ -172,6 +171,7 @@ bool Marshal::IsReady(const lazyplug_value& value, const Type& type, Role role) 
   switch (value.kind) {
     case LAZYPLUG_STR:
     case LAZYPLUG_BYTES:
+    case LAZYPLUG_OBJECT:
       return type.Allows(value.kind);
     case LAZYPLUG_TENSOR:
       return !LacksStrides(*value.as.tensor) &&
@@ -201,6 +201,8 @@ Value Marshal::Adapt(const lazyplug_value& value, const Type& type, Role role) {
     case LAZYPLUG_FILE_PATH:
       if (IsReady(value, type, role)) return Value::Adopt(lazyplug_retain(value));
       return CopyOfBytes(type.Allows(value.kind) ? value.kind : uint32_t{LAZYPLUG_FILE_PATH}, TextOf(value));
+    case LAZYPLUG_OBJECT:
+      return Value::Adopt(lazyplug_retain(value));
     case LAZYPLUG_TENSOR:
       return role == kArgument ? LendTensor(value) : OwnTensor(value);
     case LAZYPLUG_HANDLE:

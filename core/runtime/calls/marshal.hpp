@@ -19,6 +19,9 @@ namespace lazyplug::runtime {
 // A value for a literal that fits that type.
 Value ValueOf(const Literal& literal, const Type& type);
 
+// For a checked list, tuple or dict. A record's fields must be in order.
+const Type& ItemType(const lazyplug_value& whole, const Type& type, size_t index);
+
 class Marshal {
  public:
   // A callable has no `callee`, and takes only the CPU's tensors.

@@ -125,8 +125,8 @@ std::optional<size_t> TensorBytes(lazyplug_dtype dtype, int32_t ndim, const int6
 std::optional<Error> CheckValue(const lazyplug_value& value, const Type& type, Scrutiny& scrutiny) {
   if (!Takes(type, value.kind)) return NotOfType(type, manifest::KindName(value.kind));
   if (value.kind < LAZYPLUG_STR) return std::nullopt;
-  const bool sized =
-      value.kind != LAZYPLUG_TENSOR && value.kind != LAZYPLUG_HANDLE && value.kind != LAZYPLUG_CALLABLE;
+  const bool sized = value.kind != LAZYPLUG_TENSOR && value.kind != LAZYPLUG_HANDLE &&
+                     value.kind != LAZYPLUG_CALLABLE && value.kind != LAZYPLUG_OBJECT;
   if (value.as.bytes == nullptr && (!sized || value.size > 0)) return Invalid("is a null pointer");
   switch (value.kind) {
     case LAZYPLUG_TENSOR:
@@ -144,6 +144,9 @@ std::optional<Error> CheckValue(const lazyplug_value& value, const Type& type, S
       return CheckNumbers(value, type);
     case LAZYPLUG_DICT:
       return CheckDict(value, type, scrutiny);
+    case LAZYPLUG_OBJECT:
+      return value.owner != nullptr ? std::nullopt
+                                    : std::optional(Invalid("is an object that lacks its owner"));
     case LAZYPLUG_CALLABLE:
       if (value.owner != nullptr && IsWhole(value.as.callback)) return std::nullopt;
       return Invalid("is a callable that lacks its owner, its size or its `call`");

@@ -56,7 +56,7 @@ Result<std::vector<const Plugin*>> Updater::StartBeside(std::string_view name) {
   }
   for (const catalog::Entry* entry : needed) {
     loader_.ForgetFailures(*entry);
-    if (std::optional<Error> error = loader_.Load(*entry, {"reload"})) {
+    if (std::optional<Error> error = loader_.Load(*entry, {"reload", nullptr, entry})) {
       refused_.push_back(fresh.entry);
       const Plugin* failed = &loader_.PluginOf(*fresh.entry);
       loader_.around().retirement.Add({&failed, 1});

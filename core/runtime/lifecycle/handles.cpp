@@ -112,6 +112,17 @@ Value Handles::HoldAsPlugin(const lazyplug_value& handle) {
   return Value::Adopt(lazyplug_retain({LAZYPLUG_HANDLE, 0, handle.as, 0, &Shell::Of(handle)}));
 }
 
+bool Handles::Made(const lazyplug_value& handle) const { return Shell::Of(handle).handles.get() == this; }
+
+Value Handles::HoldIfAlive(const lazyplug_value& handle) {
+  Shell& shell = Shell::Of(handle);
+  for (size_t count = shell.count; count > 0;) {
+    if (shell.count.compare_exchange_weak(count, count + 1))
+      return Value::Adopt({LAZYPLUG_HANDLE, 0, handle.as, 0, &shell});
+  }
+  return {};
+}
+
 Value Handles::HoldAsHost(const lazyplug_value& handle, std::shared_ptr<void> registry) {
   auto* owner = new detail::Owned<HostsReference>(handle, std::move(registry));
   return Value::Adopt({LAZYPLUG_HANDLE, 0, handle.as, 0, owner});

@@ -28,8 +28,11 @@ class Handles : public std::enable_shared_from_this<Handles> {
 
   // Null if the plugin that made it is not behind this gate.
   static const Plugin* MakerOf(const lazyplug_value& handle, const Gate& gate);
+  bool Made(const lazyplug_value& handle) const;
   static bool IsHeldAsByPlugin(const lazyplug_value& handle);
   static Value HoldAsPlugin(const lazyplug_value& handle);
+  // None if its last reference has gone. The caller must know that its `destroy` has not returned.
+  static Value HoldIfAlive(const lazyplug_value& handle);
   static Value HoldAsHost(const lazyplug_value& handle, std::shared_ptr<void> registry);
 
   // Begins a call to an object that is a callable, which the maker's stop then waits for. False if it is too

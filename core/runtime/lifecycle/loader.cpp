@@ -49,7 +49,7 @@ std::optional<Error> Loader::Load(const catalog::Entry& entry, const Request& re
     if (std::optional<Error> error = ObstacleTo(*verdicts, entry, request)) return error;  // 2
     if (std::optional<Error> error = FailureBelow(*verdicts, entry, request); error && !around_.gate.closed())
       return error;
-    path.push_back({&RecordOf(entry), verdicts->Of(entry).required});
+    path.push_back(StepFor(*verdicts, entry));
   }
   while (true) {
     {
@@ -59,6 +59,12 @@ std::optional<Error> Loader::Load(const catalog::Entry& entry, const Request& re
     if (path.empty()) return std::nullopt;
     if (std::optional<Error> error = Attempt(path, request)) return error;
   }
+}
+
+Loader::Step Loader::StepFor(catalog::Verdicts& verdicts, const catalog::Entry& entry) {
+  Record& record = RecordOf(entry);
+  if (record.plugin.isolated()) return {&record};
+  return {&record, verdicts.Of(entry).required};
 }
 
 // Leaves `path` empty, or ending in a plugin that is free to be loaded.
@@ -78,7 +84,7 @@ std::optional<Error> Loader::Descend(catalog::Verdicts& verdicts, std::vector<St
     } else if (!step.still_required.empty()) {
       const catalog::Entry& required = *step.still_required.front();
       step.still_required = step.still_required.subspan(1);
-      path.push_back({&RecordOf(required), verdicts.Of(required).required});
+      path.push_back(StepFor(verdicts, required));
     } else if (phase == PluginState::kLoading) {
       settled_.Wait(mutex_);
     } else {
@@ -92,6 +98,9 @@ std::optional<Error> Loader::Descend(catalog::Verdicts& verdicts, std::vector<St
 // others.
 std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& request) {
   Record& record = *path.back().record;
+  const catalog::Entry& entry = record.plugin.entry();
+  std::optional<Plugin::Arrival> arrival;
+  if (!entry.manifest.python.empty()) arrival = record.plugin.Bring(request.afresh == &entry);
   {
     Activity activity(around_.gate, nullptr, [this, &record] {  // 4
       const Lock lock(mutex_);
@@ -106,8 +115,9 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
       load = Claim(path, request);
     }
 
-    backends::Origin origin;
-    std::optional<base::Fault> failure = record.plugin.Start(activity, load, origin);  // 5
+    if (!arrival) arrival = record.plugin.Bring(request.afresh == &entry);  // 5
+    activity.mapping = false;
+    std::optional<base::Fault> failure = record.plugin.Start(*arrival, load);
     RenewExitHandler();
     load.ok = !failure;
     load.cumulative = path.back().spent_below + load.mapping + load.init;
@@ -115,7 +125,7 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
 
     const Lock lock(mutex_);  // 6
     Settle(record, std::move(failure));
-    record.origin = std::move(origin);
+    record.origin = std::move(arrival->origin);
     record.last_load = loads_.size();
     loads_.push_back(std::move(load));
     if (record.plugin.phase() == PluginState::kFailed) return std::nullopt;
@@ -127,7 +137,6 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
   }
   const Snapshot& snapshot = around_.snapshot;
   if (!snapshot.options.log) return std::nullopt;
-  const catalog::Entry& entry = record.plugin.entry();
   for (const manifest::Diagnostic& warning : entry.diagnostics)
     snapshot.Log(LogLevel::kWarning, "",
                  base::Cat(catalog::Place(entry, warning.position), ": ", warning.message));
@@ -158,7 +167,10 @@ void Loader::Settle(Record& record, std::optional<base::Fault> failure) {
   if (!failure) {
     load_order_.push_back(&record.plugin);
     record.plugin.set_phase(PluginState::kLoaded);
-  } else if (failure->code == ErrorCode::kOutOfResources) {
+  } else if (failure->code == ErrorCode::kOutOfResources ||
+             failure->code == ErrorCode::kUnreachableDuringInit ||
+             ((failure->code == ErrorCode::kCrashed || failure->code == ErrorCode::kTimedOut) &&
+              ++record.deaths < backends::kMostFailedStarts)) {
     record.plugin.set_phase(PluginState::kUnloaded);
   } else {
     record.plugin.set_phase(PluginState::kFailed);

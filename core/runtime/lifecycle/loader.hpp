@@ -5,10 +5,13 @@
 //  2. If the manifests rule the plugin out, or it requires one that has failed, that is the answer.
 //  3. Walk down what it requires, depth first, to a plugin whose requirements are all loaded. If another
 //     thread has claimed that one, wait. Whoever waits here holds no claim, so waits cannot form a circle.
+//     An isolated plugin's requirements are its worker's to load.
 //  4. Announce the load, so that Close and fork wait for it. Then claim the plugin, if it is still free.
 //  5. With no lock held, its backend loads and starts it. Unrelated plugins do this side by side.
+//     A module of Python's is imported before step 4, by every thread that wants it. Whoever waited for a
+//     claim on it might hold a lock that the import needs.
 //  6. Publish the outcome, wake those who wait, and go on from 3. A failure stays until Retry, unless it was
-//     a passing shortage.
+//     a passing shortage, or a worker's first few deaths.
 #pragma once
 
 #include <array>
@@ -29,8 +32,9 @@ namespace lazyplug::runtime {
 
 // Who wants a plugin, and for what.
 struct Request {
-  std::string reason;              // "call to float8.encode"
-  const Plugin* caller = nullptr;  // null for the host
+  std::string reason;                      // "call to float8.encode"
+  const Plugin* caller = nullptr;          // null for the host
+  const catalog::Entry* afresh = nullptr;  // the one that is being reloaded
 };
 
 // Any thread may call any method.
@@ -62,7 +66,9 @@ class Loader {
   std::vector<std::string> Loaded() const;
   // The plugins whose code has been looked for, in a file that is now another. Each change is told once.
   std::vector<const Plugin*> TakeChangedLibraries();
-  std::vector<LoadRecord> Loads() const;
+  std::vector<LoadRecord> Loads(size_t first = 0) const;
+  // Of each plugin in that one's workers, only the first load is kept.
+  void NoteLoadInWorker(const Plugin& isolated, LoadRecord load);
 
  private:
   // A plugin, and what the lock guards of it.
@@ -76,6 +82,8 @@ class Loader {
     std::optional<size_t> last_load;  // in `loads_`
     std::vector<std::string> chain;   // the plugins that led to its load
     backends::Origin origin;
+    int deaths = 0;  // of its worker, as it started
+    std::set<std::string> loaded_in_worker;
   };
   // A plugin on the way from the one that was asked for to the one being loaded.
   struct Step {
@@ -87,6 +95,8 @@ class Loader {
   std::optional<Error> Descend(catalog::Verdicts& verdicts, std::vector<Step>& path, const Request& request)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Error> Attempt(std::span<Step> path, const Request& request) ABSL_LOCKS_EXCLUDED(mutex_);
+  Step StepFor(catalog::Verdicts& verdicts, const catalog::Entry& entry)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   LoadRecord Claim(std::span<Step> path, const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle(Record& record, std::optional<base::Fault> failure) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 

@@ -18,6 +18,7 @@
 namespace lazyplug::runtime {
 
 class Engine;
+class Plugin;
 class Retirement;
 struct Services;
 
@@ -29,6 +30,8 @@ struct Surroundings {
   const Services& services;  // what `host` works with
   Retirement& retirement;
   Engine& engine;
+  // The one place that knows which backends there are. `afresh` is for a reload.
+  std::unique_ptr<backends::Backend> (*choose_backend)(const Plugin& plugin, bool afresh);
 };
 
 class Plugin : public lazyplug_context {
@@ -43,6 +46,7 @@ class Plugin : public lazyplug_context {
   Handles& handles() const { return *handles_; }
   // Unloaded, loading, loaded, failed or stopped.
   PluginState phase() const { return phase_.load(std::memory_order_acquire); }
+  bool isolated() const { return isolated_; }
   const Plugin& whole() const { return whole_; }
   // Whether another has taken its name, or its manifest is gone. It may be running yet.
   bool retired() const { return whole_.retired_; }
@@ -55,8 +59,17 @@ class Plugin : public lazyplug_context {
   // The rest is for the Loader, which sets the phase under its lock. It calls the others with no lock, on the
   // one thread that has claimed the plugin.
   void set_phase(PluginState phase) { phase_ = phase; }
+  // Code that has been brought in, and is not yet the plugin's.
+  struct Arrival {
+    std::unique_ptr<backends::Backend> backend{};
+    backends::Origin origin{};
+    std::optional<base::Fault> fault{};
+    Clock::time_point start = Clock::now();
+  };
+  // This one needs no claim.
+  Arrival Bring(bool afresh) const noexcept;
   // Fills in the record's library and times.
-  std::optional<base::Fault> Start(Activity& load, LoadRecord& record, backends::Origin& origin) noexcept;
+  std::optional<base::Fault> Start(Arrival& arrival, LoadRecord& record) noexcept;
   void Stop();
   void ReturnBorrowed() const;
 
@@ -64,6 +77,7 @@ class Plugin : public lazyplug_context {
   const catalog::Entry& entry_;
   const Surroundings& around_;
   const Plugin& whole_;
+  const bool isolated_;
   const std::shared_ptr<Handles> handles_;
   mutable std::atomic<bool> retired_{false};
   mutable platform::Mutex mutex_;

@@ -47,6 +47,18 @@ std::optional<base::Fault> CompareTable(const void* table, const ProviderRequest
                      "build it with the current header of the interface, and set the table's `size`"};
 }
 
+std::optional<base::Fault> WhyNoTable(const Plugin& plugin, const ProviderRequest& request) {
+  const std::string what = request.shape != nullptr ? "an object of a C++ class" : "a table of C functions";
+  if (plugin.isolated()) {
+    return base::Fault{ErrorCode::kUnavailable,
+                       "it is isolated, and " + what + " is addresses, which mean nothing in another process",
+                       "call its functions, or take it out of the option `isolated`"};
+  }
+  if (plugin.entry().manifest.python.empty()) return std::nullopt;
+  return base::Fault{ErrorCode::kUnavailable, "it is written in Python, which cannot provide " + what,
+                     "call its functions"};
+}
+
 // `provider` lists the interface in its manifest.
 Result<Provision> LoadProvider(Loader& loader, const catalog::Entry& provider,
                                const ProviderRequest& request) {
@@ -58,10 +70,18 @@ Result<Provision> LoadProvider(Loader& loader, const catalog::Entry& provider,
     const Result<const catalog::Entry*> successor = loader.around().snapshot.Find(provider.name());
     return successor ? LoadNamedProvider(loader, **successor, request) : successor.error();
   }
+  if (const std::optional<base::Fault> fault = WhyNoTable(plugin, request))
+    return CannotUse(provider, *fault, request);
   if (this_thread.init != nullptr || plugin.phase() != PluginState::kLoaded) {
     if (std::optional<Error> error = LoadIfFitting(loader, plugin, request)) return *std::move(error);
   }
   const Provision loaded{plugin.backend().Table(request.id, plugin), &plugin};
+  if (loaded.table == nullptr) {
+    return CannotUse(provider,
+                     {ErrorCode::kSignatureMismatch,
+                      base::Cat("it provides '", request.id, "' as functions alone"), "call those"},
+                     request);
+  }
   const std::optional<base::Fault> fault = request.shape != nullptr
                                                ? backends::CompareClass(loaded.table, *request.shape)
                                                : CompareTable(loaded.table, request);
@@ -125,8 +145,10 @@ Error NoneAccepted(const Snapshot& snapshot, std::string_view id) {
     fault.cause += ": the filter turned down " + NamesOf(enabled);
     fault.remedy = "ask for what one of those offers, or install another";
   } else if (const auto& disabled = snapshot.catalog().Providers(id); !disabled.empty()) {
-    fault.cause += ": the host has disabled " + NamesOf(disabled);
-    fault.remedy = "enable one: see the options `disabled` and `only`";
+    const bool python = !snapshot.resolver().CanRun(*disabled[0]);
+    fault.cause +=
+        (python ? ": this host has no Python to run " : ": the host has disabled ") + NamesOf(disabled);
+    fault.remedy = python ? "install a native one" : "enable one: see the options `disabled` and `only`";
   }
   return Describe(fault);
 }

@@ -36,13 +36,14 @@ catalog::Settings SettingsOf(const Options& options) {
 
 Revision::Revision(const catalog::Catalog& earlier, std::span<const catalog::Amendment> changes,
                    const Options& options)
-    : catalog(earlier, changes), resolver(catalog, options.disabled, OnlyWithHost(options)) {}
+    : catalog(earlier, changes),
+      resolver(catalog, options.disabled, OnlyWithHost(options), options.python != nullptr) {}
 
 Snapshot::Snapshot(Options given, const std::vector<std::string>& directories,
                    std::vector<catalog::Entry> preset)
     : options(std::move(given)),
       first_catalog_(directories, std::move(preset), SettingsOf(options)),
-      first_resolver_(first_catalog_, options.disabled, OnlyWithHost(options)) {}
+      first_resolver_(first_catalog_, options.disabled, OnlyWithHost(options), options.python != nullptr) {}
 
 void Snapshot::Publish(std::unique_ptr<const Revision> revision) {
   latest_ = &revisions_.emplace_back(std::move(revision))->resolver;
@@ -119,6 +120,15 @@ std::vector<const catalog::Entry*> Snapshot::Candidates(const catalog::Entry& fr
   if (manifest::NamesInterface(name)) return resolver().Providers(from, *declared);
   const catalog::Entry* target = resolver().Resolve(from, *declared).target;
   return target == nullptr ? std::vector<const catalog::Entry*>() : std::vector{target};
+}
+
+bool Snapshot::ReachesAsProvider(const catalog::Entry& from, std::string_view plugin) const {
+  const catalog::Entry* provider = catalog().Find(plugin);
+  return provider != nullptr &&
+         std::ranges::any_of(provider->manifest.provides, [&](const Manifest::Provided& provided) {
+           return (!provided.functions.empty() || !provider->manifest.python.empty()) &&
+                  std::ranges::count(Candidates(from, provided.id), provider) > 0;
+         });
 }
 
 void Snapshot::Log(LogLevel level, std::string_view plugin, std::string_view message) const {

@@ -46,6 +46,8 @@ class Snapshot {
                                       std::string_view reason) const;
   // All that fit such a dependency, best first. None if it is not declared.
   std::vector<const catalog::Entry*> Candidates(const catalog::Entry& from, std::string_view name) const;
+  // Whether that plugin is among them, for an interface that it provides with functions.
+  bool ReachesAsProvider(const catalog::Entry& from, std::string_view plugin) const;
 
   // It calls the host, so hold no lock.
   void Log(LogLevel level, std::string_view plugin, std::string_view message) const;

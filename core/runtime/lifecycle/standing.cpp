@@ -137,10 +137,11 @@ PluginStatus Loader::StatusOf(const Entry& entry) {
 
 void Loader::ForgetFailures(const Entry& entry) {
   const Lock lock(mutex_);
-  if (!any_failure_) return;
   for (const Entry* met : Closure(LatestVerdicts(), entry)) {
-    Plugin& plugin = RecordOf(*met).plugin;
-    if (plugin.phase() == PluginState::kFailed) plugin.set_phase(PluginState::kUnloaded);
+    Record& record = RecordOf(*met);
+    record.deaths = 0;
+    if (record.plugin.phase() == PluginState::kFailed) record.plugin.set_phase(PluginState::kUnloaded);
+    if (record.plugin.phase() == PluginState::kLoaded) record.plugin.backend().ForgetFailures();
   }
   trails_.clear();
 }
@@ -175,9 +176,15 @@ std::vector<const Plugin*> Loader::TakeChangedLibraries() {
   return changed;
 }
 
-std::vector<LoadRecord> Loader::Loads() const {
+std::vector<LoadRecord> Loader::Loads(size_t first) const {
   const Lock lock(mutex_);
-  return loads_;
+  return {loads_.begin() + static_cast<ptrdiff_t>(first), loads_.end()};
+}
+
+void Loader::NoteLoadInWorker(const Plugin& isolated, LoadRecord load) {
+  const Lock lock(mutex_);
+  if (RecordOf(isolated.entry()).loaded_in_worker.insert(load.plugin).second)
+    loads_.push_back(std::move(load));
 }
 
 }  // namespace lazyplug::runtime

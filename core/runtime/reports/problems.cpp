@@ -33,6 +33,9 @@ void AddOptionProblems(const Options& options, const catalog::Catalog& catalog,
     problems.push_back(ProblemOf(Severity::kWarning, fault, "", name, ""));
   };
   for (const std::string& name : options.disabled) check("disabled", name);
+  for (const std::string& name : options.isolated) {
+    if (name != "*") check("isolated", name);
+  }
   for (const std::string& name : options.only.value_or(std::vector<std::string>())) check("only", name);
   for (const auto& [name, overrides] : options.config) check("config", name);
 }

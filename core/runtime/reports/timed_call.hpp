@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -33,6 +34,13 @@ class TimedCall {
       if (frame->counters_ == counters_) return;  // the outermost of a recursion covers the others
     }
     counters_->total_ns.fetch_add(elapsed.count(), std::memory_order_relaxed);
+  }
+
+  // For time that was measured in another process.
+  static void AddNested(std::chrono::nanoseconds time) {
+    if (innermost != nullptr)
+      innermost->nested_ =
+          std::min<std::chrono::nanoseconds>(innermost->nested_ + time, Clock::now() - innermost->start_);
   }
 
  private:

@@ -1,7 +1,7 @@
 #include "runtime/services/tensor_memory.hpp"
 
 #include <cstdlib>
-#include <lazyplug/tensor.hpp>
+#include <lazyplug/detail/convert.hpp>
 #include <memory>
 
 #include "base/text.hpp"
@@ -33,6 +33,14 @@ Result<Value> AllocateTensor(lazyplug_dtype dtype, int32_t ndim, const int64_t* 
   const std::optional<size_t> bytes = TensorBytes(dtype, ndim, shape);
   if (!bytes || dtype.lanes != 1 || dtype.bits == 0 || dtype.bits % 8 != 0) {
     return Error{ErrorCode::kInvalidArgument, "cannot make a tensor of that shape and dtype"};
+  }
+  constexpr size_t kLeastLarge = size_t{256} << 10;
+  if (large_tensor_memory != nullptr && *bytes >= kLeastLarge) {
+    if (const std::shared_ptr<void> memory = large_tensor_memory(*bytes)) {
+      const Tensor tensor =
+          Tensor::Share(memory, memory.get(), {dtype.code, dtype.bits}, {shape, shape + ndim});
+      return Value::Adopt(detail::Convert<Tensor>::Own(tensor));
+    }
   }
   // Faulting in a large result page by page costs more than most kernels. Aligned by hand, because malloc
   // reuses a freed block where aligned_alloc maps a fresh one.

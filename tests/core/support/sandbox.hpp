@@ -73,6 +73,8 @@ class Sandbox : public testing::Test {
 
   Registry Open(Options options = {}) {
     if (options.paths.empty()) options.paths = {dir_};
+    if (options.worker.empty()) options.worker = WORKER;
+    if (const char* isolated = std::getenv("TEST_ISOLATED")) options.isolated = {isolated};
     if (!options.log) {
       options.log = [this](LogLevel level, std::string_view plugin, std::string_view message) {
         if (level > LogLevel::kDebug) Note(std::string(plugin) + ": " + std::string(message));

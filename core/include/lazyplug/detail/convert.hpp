@@ -233,6 +233,23 @@ struct Convert<Handle> : OfKind<LAZYPLUG_HANDLE> {
   static lazyplug_value Own(const Handle& handle) { return lazyplug_retain(Borrow(handle)); }
 };
 
+inline constexpr uint32_t kObjectKinds = ((2U << LAZYPLUG_BYTES) - 1) | 1U << LAZYPLUG_OBJECT;
+
+template <>
+struct Convert<Object> : OfKind<LAZYPLUG_OBJECT> {
+  static constexpr auto kName = Text("object");
+  static constexpr Shape kShape{.kinds = kObjectKinds};
+  static Object Get(const lazyplug_value& value) {
+    const bool text = value.kind == LAZYPLUG_STR || value.kind == LAZYPLUG_BYTES;
+    Object object;
+    object.value_ =
+        Value::Adopt(text ? NewBytes(value.kind, Convert<std::string>::Get(value)) : lazyplug_retain(value));
+    return object;
+  }
+  static lazyplug_value Borrow(const Object& object) { return object.raw(); }
+  static lazyplug_value Own(const Object& object) { return lazyplug_retain(object.raw()); }
+};
+
 template <class... Ts>
 constexpr Shape ShapeOfUnion() {
   constexpr Shape kAll = kShapeOfAny<Ts...>;

@@ -20,6 +20,11 @@ def cmake_dir() -> str:
     return _path("lib/cmake/lazyplug")
 
 
+def worker() -> str:
+    """The program that isolated plugins run in."""
+    return _path("lib/lazyplug/worker")
+
+
 def plugcheck() -> None:
     """The `plugcheck` command. The program stays in the package, where auditwheel can link it."""
     import _signal  # type: ignore[import-not-found]

@@ -1,0 +1,89 @@
+#include "runtime/isolation/worker_link.hpp"
+
+#include <filesystem>
+
+#include "catalog/index/bytes.hpp"
+#include "platform/threads.hpp"
+#include "runtime/calls/value_check.hpp"
+#include "runtime/isolation/briefing.hpp"
+#include "runtime/reports/errors.hpp"
+#include "runtime/search_path.hpp"
+#include "runtime/services/services.hpp"
+
+namespace lazyplug::isolation {
+namespace {
+
+std::string WorkingDirectory() {
+  std::error_code gone;
+  return std::filesystem::current_path(gone);
+}
+
+std::string WorkerProgram(const Options& options) {
+  return options.worker.empty() ? runtime::DefaultWorker() : options.worker.string();
+}
+
+}  // namespace
+
+WorkerLink::WorkerLink(const runtime::Plugin& plugin, Threads threads,
+                       std::pair<platform::Socket, platform::Socket> ends)
+    : Link(std::move(ends.first), plugin.handles().shared_from_this()),
+      plugin_(plugin),
+      threads_(std::move(threads)),
+      directory_(catalog::HashBytes(WorkingDirectory())),
+      child_(WorkerProgram(plugin.around().snapshot.options), plugin.name(), ends.second) {}
+
+std::shared_ptr<WorkerLink> WorkerLink::Start(const runtime::Plugin& plugin, const Threads& threads) {
+  std::shared_ptr<WorkerLink> link(new WorkerLink(plugin, threads, platform::Socket::Pair()));
+  try {
+    link->StartThread([link] { link->Listen(); });
+  } catch (const std::exception&) {
+    link->End(std::nullopt);
+    throw;
+  }
+  return link;
+}
+
+void WorkerLink::StartThread(std::function<void()> work) {
+  ++*threads_;
+  const std::shared_ptr<void> counted(nullptr,
+                                      [threads = threads_](void*) { --*threads, threads->notify_all(); });
+  platform::StartWorker("lazyplug-link", platform::UsableCpus(), [counted, work = std::move(work)] {
+    work();
+  }).detach();
+}
+
+void WorkerLink::FollowDirectory() {
+  const std::string directory = WorkingDirectory();
+  const uint64_t hash = catalog::HashBytes(directory);
+  if (directory_ != hash && Ask({Subject::kEnter, 0, directory})) directory_ = hash;
+}
+
+Link::Limits WorkerLink::limits() const {
+  const Options& options = plugin_.around().snapshot.options;
+  return {options.timeout, &options.interrupted};
+}
+
+Result<Value> WorkerLink::Serve(const Message& request) {
+  const runtime::Surroundings& around = plugin_.around();
+  if (request.subject == Subject::kLog) {
+    const std::string_view text = runtime::TextOf(Fields(request, {LAZYPLUG_STR})[0]);
+    // A sink that calls Close must not stop the plugin on this thread.
+    const runtime::Entered entered(around.gate);
+    around.snapshot.Log(static_cast<LogLevel>(std::min<uint64_t>(request.number, LAZYPLUG_LOG_ERROR)),
+                        request.text, text);
+  } else if (request.subject == Subject::kLoaded) {
+    LoadRecord load = LoadFrom(request);
+    load.start = runtime::Clock::now() - around.snapshot.opened - load.start;
+    if (around.snapshot.catalog().Find(load.plugin) != nullptr)
+      around.services.loader.NoteLoadInWorker(plugin_, std::move(load));
+  } else if (request.subject == Subject::kCounted) {
+    const auto times = Fields(request, {LAZYPLUG_INT, LAZYPLUG_INT});
+    around.services.binder.NoteCallsInWorker(
+        {std::string(request.text), request.number, SoundTime(times[0]), SoundTime(times[1])});
+  } else {
+    detail::Throw(runtime::Describe({ErrorCode::kCrashed, "sent a damaged message"}));
+  }
+  return Value();
+}
+
+}  // namespace lazyplug::isolation
