@@ -9,7 +9,7 @@ typedef struct LinkedLazily {
 } LinkedLazily;
 
 // The linker gathers these from all the libraries of one program.
-#define LAZYPLUG_LISTED __attribute__((used, section("lazyplug_linked")))
+#define LAZYPLUG_LISTED __attribute__((used, retain, section("lazyplug_linked")))
 
 // Weak, so that a function of the program itself takes precedence, as it does over a shared library's.
 #define LAZYPLUG_LINKED_MACROS LAZYPLUG_STUB_MACROS(".weak \"\\symbol\"\n.hidden \"\\symbol\"\n")

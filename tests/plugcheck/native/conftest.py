@@ -25,7 +25,7 @@ def dlopen(tmp_path_factory):
 class Programs:
     """Builds small libraries in lib/ and a program that links them, and runs it beside its quicker twin."""
 
-    HEADERS = "dlfcn.h errno.h signal.h stdio.h stdlib.h string.h sys/wait.h unistd.h"
+    HEADERS = "dlfcn.h errno.h locale.h signal.h stdio.h stdlib.h string.h sys/wait.h unistd.h"
 
     def __init__(self, project):
         self.project = project

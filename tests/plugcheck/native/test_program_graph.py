@@ -53,7 +53,7 @@ def test_missing_and_damaged_files(tree):
     os.truncate(tree.root / "app", 2000)
     assert "app has damage in its ELF" in tree.failure("graph", "app")
     tree.write("script", "#!/bin/sh\n")
-    assert "script is not an ELF file" in tree.failure("graph", "script")
+    assert "script is a script" in tree.failure("graph", "script")
 
 
 @pytest.mark.parametrize("name", ["plugcheck", "python"])

@@ -101,7 +101,7 @@ OBSTACLES = {
 
 
 def test_what_cannot_wait_stays_and_says_why(programs):
-    harmless = f'static int n; {START} {{ n = getenv("N") != NULL; }} #fprintf(stderr, "%d", n)'
+    harmless = f'static int n; {START} {{ n = !getenv("N") + 2 * MB_CUR_MAX; }} #fprintf(stderr, "%d", n)'
     sources = {name: source for name, (source, _) in OBSTACLES.items()} | {"harmless": harmless}
     for name, source in sources.items():
         source, _, value = source.partition(" #")
@@ -109,7 +109,8 @@ def test_what_cannot_wait_stays_and_says_why(programs):
     programs.library("uncalled", f"{START} {{ }}")
     body = f"""raise(SIGUSR1); setenv("N", "late", 1);
         printf("%d %d %d %s %d %d", count, mine, atoi("1"), getenv("SET"), rand(), told);
-        fprintf(stderr, "%s", *environ);
+        setlocale(LC_ALL, "C.UTF-8");
+        fprintf(stderr, "%d %s", environ != NULL, getenv("LD_PRELOAD"));
         {" ".join(f"call_{name}();" for name in sources)}"""
     programs.program(
         body, " ".join([*sources, "uncalled"]), "extern int count; extern __thread int mine; int told;"

@@ -33,9 +33,15 @@ StartUp::StartUp(const std::string& path)
     : program_(path, lazyplug::platform::File(path), SharedLibrary::MayBeProgram{}),
       search_(files_, std::filesystem::path(AsTheLinkerSeesIt(program_)).parent_path()) {
   if (const auto& fault = program_.fault()) {
+    char magic[SELFMAG] = {};
+    lazyplug::platform::File(path).ReadAt(0, magic, SELFMAG);
+    const std::string_view start(magic, SELFMAG);
+    if (start.starts_with("#!")) throw Failure(path + " is a script; give the program that it runs");
     const bool is_foreign = fault->code == lazyplug::ErrorCode::kWrongMachine;
     throw Failure(path + " " + fault->cause +
-                  (is_foreign ? "; run plugcheck on such a machine" : "; reinstall or rebuild it"));
+                  (is_foreign        ? "; run plugcheck on such a machine"
+                   : start == ELFMAG ? "; reinstall or rebuild it"
+                                     : "; give a compiled program"));
   }
   Add({.names = {std::filesystem::path(path).filename()}, .path = path, .file = &program_}, {});
   by_file_[&files_.Open(path)] = 0;

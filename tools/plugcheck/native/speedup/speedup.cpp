@@ -41,9 +41,6 @@ std::string FindProgram(const std::string& name) {
 const std::string& CheckRights(const std::string& path) {
   const lazyplug::platform::File file(path);
   if (!file.ok()) throw Failure("cannot read " + path + ": " + file.WhyNot());
-  char start[2] = {};
-  if (file.ReadAt(0, start, sizeof start) && std::string_view(start, sizeof start) == "#!")
-    throw Failure(path + " is a script; give the program that it runs");
   struct stat status = {};
   ::fstat(file.native_handle(), &status);
   if ((status.st_mode & (S_ISUID | S_ISGID)) != 0 ||

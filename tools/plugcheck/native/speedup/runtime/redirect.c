@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,20 +12,30 @@
 
 // The environment.
 
-// This runs before any other constructor, the C library's too. The launcher's two variables are the last. The
-// auxiliary vector follows them, and some programs walk on to it, so their places become an entry to skip.
+// This runs before any other constructor, the C library's too. The launcher's two variables are the last, or
+// under qemu-user the first. The auxiliary vector follows, and some programs walk on to it, so the gap
+// becomes an entry to skip.
 __attribute__((constructor)) static void HideLauncher(int argc, char** argv, char** variables) {
   (void)argc, (void)argv;
   static const char kName[] = "LD_PRELOAD=";
-  char** end = variables;
-  while (end != NULL && *end != NULL) ++end;
-  if (end - variables < 2 || strncmp(end[-1], kName, sizeof kName - 1) != 0 ||
-      strcmp(end[-1] + sizeof kName - 1, kPreload) != 0) {
+  size_t count = 0;
+  while (variables != NULL && variables[count] != NULL) ++count;
+  for (int is_first = 0; is_first <= 1 && count >= 2; ++is_first) {
+    const char* preload = variables[is_first ? 0 : count - 1];
+    if (strncmp(preload, kName, sizeof kName - 1) != 0 || strcmp(preload + sizeof kName - 1, kPreload) != 0)
+      continue;
+    char** pair = is_first ? variables : variables + count - 2;
+    char* users_path = is_first ? strchr(pair[1], ':') : NULL;
+    if (users_path != NULL) {  // qemu-user keeps one variable of each name, so the user's own is put back
+      memmove(strchr(pair[1], '=') + 1, users_path + 1, strlen(users_path));
+      pair[0] = pair[1];
+      return;
+    }
+    for (int i = 0; i < 2; ++i) memset(pair[i], 0, strlen(pair[i]));  // for those who read /proc
+    memmove(pair, pair + 2, (variables + count - 1 - pair) * sizeof *pair);
+    variables[count - 1] = (char*)AT_IGNORE;
     return;
   }
-  for (int i = 1; i <= 2; ++i) memset(end[-i], 0, strlen(end[-i]));  // for those who read /proc
-  end[-2] = NULL;
-  end[-1] = (char*)AT_IGNORE;
 }
 
 static char** first_environment;
@@ -139,7 +150,10 @@ static void* OpenOne(Deferred* deferred) {
   const bool is_new = !__atomic_load_n(&deferred->is_open, __ATOMIC_ACQUIRE);
   // Before, in case the load fails; and after, in case the file is replaced in between.
   if (is_new) CheckFile(deferred);
+  const locale_t locale =
+      uselocale(newlocale(LC_ALL_MASK, "C", NULL));  // as before `main`; it takes no memory
   void* handle = OpenUnseen(path, RTLD_LAZY | RTLD_GLOBAL);
+  uselocale(locale);
   if (handle == NULL || !is_new) return handle;
   CheckFile(deferred);
   if (!__atomic_load_n(&any_has_changed, __ATOMIC_RELAXED)) TakeDestructors(deferred, handle);

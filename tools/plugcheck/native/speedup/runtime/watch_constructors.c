@@ -63,6 +63,7 @@ WATCH_C(setpriority) WATCH_C(sched_setaffinity) WATCH_C(alarm) WATCH_C(setitimer
 WATCH_C(srand) WATCH_C(srandom) WATCH_C(srand48) WATCH_C(rand) WATCH_C(random) WATCH_C(mallopt) WATCH_C(textdomain)
 WATCH_C(setvbuf) WATCH_C(setbuf) WATCH_C(setlinebuf) WATCH_C(freopen) WATCH_C(freopen64) WATCH_C(dup2) WATCH_C(openlog)
 WATCH_C(register_printf_specifier) WATCH_C(register_printf_function) WATCH_C(sigaltstack)
+WATCH(self, "pthread_self", "asks which thread runs it") WATCH(tid, "gettid", "asks which thread runs it")
 WATCH(terminate, "_ZSt13set_terminatePFvvE", "calls std::set_terminate")
 WATCH(new_handler, "_ZSt15set_new_handlerPFvvE", "calls std::set_new_handler")
 WATCH(sync, "_ZNSt8ios_base15sync_with_stdioEb", "calls std::ios_base::sync_with_stdio")
