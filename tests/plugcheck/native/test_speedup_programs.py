@@ -1,6 +1,7 @@
 """`speedup` on native programs. Most are shown only --quick, and must then behave as the original does."""
 
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,8 @@ import pytest
 CALLS = Path(__file__).with_name("calls")
 START = "__attribute__((constructor)) static void Start(void)"
 END = "__attribute__((destructor)) static void End(void)"
+# With 35, one library needs another's data, against the order of their constructors.
+SEEDS = sorted({35, *range(int(os.environ.get("RANDOM_PROGRAMS", "1")))})
 
 
 def test_every_kind_of_first_call(programs):
@@ -137,6 +140,15 @@ def test_registrations_load_with_their_registry_and_in_order(programs):
     assert {programs.same(*["x"] * count) for count in range(3)} == {"b\na\n"}
     assert programs.speed_up("")["eager"]["liba.so"] == "its constructor uses the state of libregistry.so"
     assert len(list(programs.twin.with_suffix(".lazy").iterdir())) == 1
+
+
+def test_eager_constructors_keep_an_order_that_a_deferred_library_gave(programs):
+    programs.library("first", f'{START} {{ puts("first"); }} void First() {{}}')
+    programs.library("between", "void Between() { First(); }", "first")
+    programs.library("second", f'{START} {{ puts("second"); }} void Second() {{ Between(); }}', "between")
+    programs.program("Second();", "first second")
+    assert programs.speed_up()["deferred"] == ["libbetween.so"]
+    assert programs.same() == "first\nsecond\n"
 
 
 def test_exceptions_addresses_and_the_order_of_the_end(programs):
@@ -288,3 +300,40 @@ def test_refusals_leave_nothing_behind(programs):
     for flag in ("-static", "-static-pie"):
         programs.program("", "", flags=[flag])
         assert "is statically linked" in refusal("app")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_libraries_with_rival_symbols(programs, seed):
+    """Each library reports whose functions and variables it gets. Any may be the first to load."""
+    rng = random.Random(seed)
+    count = 7
+    for n in reversed(range(count)):
+        weak = "__attribute__((weak))"
+        source = "".join(
+            f"{rng.choice(['', weak])} int f{i}() {{ return {n}; }}"
+            if rng.random() < 0.25
+            else f"{weak} int f{i}();"
+            for i in range(6)
+        )
+        source += "".join(
+            f"int d{i} = {10 * n};" if rng.random() < 0.15 else f"{weak} extern int d{i};" for i in range(6)
+        )
+        links = [other for other in range(n + 1, count) if rng.random() < 0.35]
+        uses = [f'printf("%d ", f{i} ? f{i}() : -1);' for i in rng.sample(range(6), 3)]
+        uses += [f'printf("%d ", &d{i} ? ++d{i} : -1);' for i in rng.sample(range(6), rng.randrange(2))]
+        uses += [f"call{other}();" for other in links if rng.random() < 0.7]
+        if rng.random() < 0.15:
+            source += f"{START} {{ if (&d0) d0 = 2 * d0 + {n}; }}"
+        programs.project.write("v.map", f"V{rng.randrange(2)} {{ global: *; }};")
+        flags = rng.sample(
+            ["-Wl,--version-script=v.map", "-Wl,-Bsymbolic", "-Wl,-z,now", "-fno-plt", "-O1", "-g0"], 2
+        )
+        programs.library(
+            f"r{n}", f"{source} void call{n}() {{ {''.join(uses)} }}", " ".join(f"r{i}" for i in links), flags
+        )
+    body = "".join(f"if (*argv[i] == '{n}') call{n}();" for n in range(count))
+    order = " ".join(f"r{n}" for n in rng.sample(range(count), count))
+    programs.program(f"for (int i = 1; i < argc; ++i) {{ {body} }}", order)
+    assert programs.speed_up()["written"]
+    for _ in range(20):
+        assert programs.same(*map(str, rng.sample(range(count), count)))

@@ -45,7 +45,10 @@ SharedLibrary::SharedLibrary(std::string path, const lazyplug::platform::File& f
   if (!file.ok() || !file.ReadAt(0, &header, sizeof header)) return;
   if (fault_ && (fault_->code == lazyplug::ErrorCode::kWrongMachine || header.e_type != ET_EXEC)) return;
   auto interpreter = WithBytes(path_, file, ReadInterpreter);
-  if (!interpreter) return;
+  if (!interpreter) {
+    fault_ = {interpreter.error().code, interpreter.error().message, "reinstall or rebuild it"};
+    return;
+  }
   interpreter_ = *std::move(interpreter);
   if (!fault_) return;
   // A program at a fixed address is no library, which was its fault.

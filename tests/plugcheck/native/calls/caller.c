@@ -86,7 +86,7 @@ static volatile int seen_by_handler = -1;
 static void Handle(int number) { seen_by_handler = number == SIGALRM && IsReady(); }
 
 static void SignalDuringLoad(void) {
-  signal(SIGALRM, Handle);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = Handle}, NULL);
   setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 10000}, NULL);
   PrintReady();
   while (seen_by_handler < 0) usleep(1000);

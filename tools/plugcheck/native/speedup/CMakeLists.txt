@@ -15,3 +15,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime_files})
 plugcheck_add_library(native_speedup
   SOURCES constructors.cpp obstacles.cpp plan.cpp run.cpp speedup.cpp stub_library.cpp use.cpp workshop.cpp
   LINK plugcheck_native)
+
+# Only so that editors and clang-tidy find the headers of these two.
+add_library(plugcheck_runtime OBJECT EXCLUDE_FROM_ALL runtime/intercept.c runtime/redirect.c)
+target_include_directories(plugcheck_runtime PRIVATE "${PROJECT_SOURCE_DIR}/core/lazylink/elf")

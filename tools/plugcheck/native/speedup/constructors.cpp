@@ -102,10 +102,11 @@ std::vector<Tie> WatchConstructors(const StartUp& start_up, const Workshop& work
       if (word == "reads" && std::ranges::count(NeedsFirst({module}, providers), other) == 0) continue;
       ties.push_back({other, module,
                       Cat("its constructor ", word == "reads" ? "uses" : "changes", " the state of ",
-                          modules[other].name())});
+                          modules[other].name()),
+                      Tie::Kind::kStarting});
       if (other != 0)
-        ties.push_back(
-            {module, other, Cat("the constructor of ", modules[module].name(), " uses its state")});
+        ties.push_back({module, other, Cat("the constructor of ", modules[module].name(), " uses its state"),
+                        Tie::Kind::kStarting});
     }
     if (running <= 0 || trusted.size() == kMostRetries || !trusted.insert(running).second) {
       throw Failure(Cat("cannot watch the constructors of ", modules[0].path,

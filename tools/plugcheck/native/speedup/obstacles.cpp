@@ -208,7 +208,7 @@ bool IsCRuntime(const StartUp::Module& module) {
 
 std::string PreloadName(const StartUp::Module& module) {
   const auto fits = [](const std::string& text) { return text.find_first_of(" :$") == std::string::npos; };
-  const std::string path = std::filesystem::absolute(module.path);
+  std::string path = std::filesystem::absolute(module.path);
   if (fits(path)) return path;
   return (module.parent == 0 || module.is_in_programs_path) && fits(module.name()) ? module.name() : "";
 }

@@ -12,9 +12,10 @@ namespace plugcheck::native {
 struct Tie {
   enum class Kind {
     kTogether,
-    kBefore,   // `to` must be there when `from` is relocated
-    kNeeded,   // by every use, or by every program: nothing to report
-    kDropped,  // a trial went wrong
+    kBefore,    // `to` must be there when `from` is relocated
+    kStarting,  // one's constructor uses the other's state, so they must also keep their order
+    kNeeded,    // by every use, or by every program: nothing to report
+    kDropped,   // a trial went wrong
   };
 
   std::size_t from;  // 0 keeps `to` eager

@@ -30,7 +30,8 @@ std::string FindProgram(const std::string& name) {
   fs::path path = name;
   if (name.find('/') == std::string::npos && !fs::exists(path, error)) {
     for (const fs::path folder : lazyplug::platform::SplitPathVariable("PATH")) {
-      if (::access((path = folder / name).c_str(), X_OK) == 0) break;
+      path = folder / name;
+      if (::access(path.c_str(), X_OK) == 0) break;
     }
   }
   if (!fs::exists(path, error)) throw Failure("there is no program " + Quoted(name) + "; give its path");
@@ -38,7 +39,7 @@ std::string FindProgram(const std::string& name) {
   return fs::equivalent(path, path.lexically_normal(), error) ? path.lexically_normal() : path;
 }
 
-const std::string& CheckRights(const std::string& path) {
+void CheckRights(const std::string& path) {
   const lazyplug::platform::File file(path);
   if (!file.ok()) throw Failure("cannot read " + path + ": " + file.WhyNot());
   struct stat status = {};
@@ -49,7 +50,6 @@ const std::string& CheckRights(const std::string& path) {
                   " is set-uid, set-gid or has capabilities, so the dynamic linker would take no stubs; run "
                   "it as it is");
   if (IsLauncher(path)) throw Failure(path + " was made by plugcheck speedup; give the original program");
-  return path;
 }
 
 void CheckKind(const StartUp& start_up) {
@@ -277,7 +277,9 @@ class Session {
 }  // namespace
 
 Result SpeedUp(const Request& request) {
-  StartUp start_up(CheckRights(FindProgram(request.program)));
+  const std::string program = FindProgram(request.program);
+  CheckRights(program);
+  StartUp start_up(program);
   CheckKind(start_up);
   Result result = Session(request, start_up).Run();
   result.program = fs::path(request.output) / start_up.modules()[0].name();

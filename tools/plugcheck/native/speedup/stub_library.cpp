@@ -16,6 +16,7 @@ namespace {
 using lazyplug::base::Cat;
 
 constexpr char kStubsName[] = "plugcheck-stubs.so";
+constexpr char kOrderName[] = "plugcheck-order.so";
 
 std::string StandInName(std::size_t number) { return Cat("plugcheck-", number, ".so"); }
 
@@ -153,6 +154,19 @@ void BuildStandIn(const StartUp::Module& module, const std::string& name, std::s
                     "-soname=" + name, Cat("../", kStubsName), "-o", "../" + StandInName(number)});
 }
 
+// Without the deferred libraries' links, the eager ones might start in another order. The dynamic linker
+// begins with what the last library links, so an empty one that links them all settles it.
+void BuildOrder(const StartUp& start_up, const Plan& plan, const Workshop& workshop) {
+  std::vector<std::string> arguments = {"-shared", "-nostdlib", "-Wl,--no-as-needed", "-o",
+                                        Cat("../", kOrderName)};
+  for (const std::size_t number : start_up.ConstructorOrder()) {
+    const StartUp::Module& module = start_up.modules()[number];
+    if (number != 0 && plan.IsEager(number) && !PreloadName(module).empty())
+      arguments.push_back(Absolute(module.path));
+  }
+  workshop.Compile(arguments);
+}
+
 }  // namespace
 
 std::vector<std::string> LinkerVariables(std::vector<std::string> folders, const std::string& preload) {
@@ -186,6 +200,9 @@ std::string BuildStubLibrary(const StartUp& start_up, const Stubbing& stubbing, 
       }
     }
   }
+
+  preload.emplace_back(kOrderName);
+  BuildOrder(start_up, plan, workshop);
 
   const StubWriter writer(start_up, stubbing, plan);
   workshop.Write("stubs.s", writer.assembly());

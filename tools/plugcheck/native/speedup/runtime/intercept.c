@@ -46,8 +46,8 @@ static void BeforeOpen(void** arguments) {
     return;
   }
   char path[PATH_MAX];
-  if (strchr(name, '/') != NULL && strchr(name, '$') == NULL && (name = realpath(name, path)) == NULL) return;
-  if (!IsListed(kHarmlessToOpen, name)) LoadEverything();
+  if (strchr(name, '/') != NULL && strchr(name, '$') == NULL) name = realpath(name, path);
+  if (name != NULL && !IsListed(kHarmlessToOpen, name)) LoadEverything();
 }
 
 static void BeforeOpenInNamespace(void** arguments) { BeforeOpen(arguments + 1); }
