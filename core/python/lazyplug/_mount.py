@@ -4,8 +4,8 @@ import sys
 from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import PathFinder
 
+from ._discovery import manifest_stems, may_have
 from ._modules import ModuleType
-from ._options import manifest_stems, may_have
 from ._proxy import HOOKS
 from ._registry import Registry
 from ._spelling import hint, missing_attribute

@@ -1,10 +1,9 @@
 """A registry's options: checked when given, and kept as plain data, which is what a Registry pickles as."""
 
 import os
-import sys
-from errno import EMFILE, ENFILE, ENOMEM
 
-from ._prefix import plugin_dir, worker
+from ._discovery import directories
+from ._prefix import worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,39 +114,6 @@ def check(paths: "Paths | None", given: "Options") -> "dict[str, Any]":
         if not timeout > 0:
             raise ValueError(f"timeout must be more than 0 seconds, or None for no limit, not {timeout}")
     return options
-
-
-def _list(directory: str) -> list[str]:
-    try:
-        return sorted(os.listdir(directory))
-    except (OSError, ValueError) as error:
-        if getattr(error, "errno", None) in (EMFILE, ENFILE, ENOMEM):
-            raise  # a registry that opened now would lack these plugins for good
-        return []
-
-
-def _discover(folder: str) -> list[str]:
-    roots = [os.path.join(entry, folder) for entry in sys.path if isinstance(entry, str)]
-    children = [os.path.join(root, name) for root in roots for name in _list(root) if name[0] not in "._"]
-    return [child for child in children if os.path.isdir(child)]
-
-
-def directories(options: "dict[str, Any]") -> list[str]:
-    paths = options["paths"]
-    if paths is None:
-        listed = os.environ.get("LAZYPLUG_PATH", "").split(os.pathsep)
-        listed = [os.path.join(options["start"], path) for path in listed if path]
-        paths = [*listed, plugin_dir(), *_discover("lazyplug_plugins")]
-    return [*paths, *(_discover(options["discover"]) if options["discover"] else ())]
-
-
-def manifest_stems(options: "dict[str, Any]") -> list[str]:
-    """The names that a registry with these options could have."""
-    return [name[:-5] for path in directories(options) for name in _list(path) if name.endswith(".toml")]
-
-
-def may_have(options: "dict[str, Any]", plugin: str) -> bool:
-    return any(os.path.lexists(os.path.join(path, f"{plugin}.toml")) for path in directories(options))
 
 
 def native_options(options: "dict[str, Any]") -> "dict[str, Any]":

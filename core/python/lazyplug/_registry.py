@@ -2,6 +2,7 @@ import os
 from _weakref import ref
 
 from . import _options
+from ._discovery import directories
 from ._options import check_name, check_names
 from ._proxy import Home
 
@@ -159,7 +160,7 @@ class Registry:
         """Reads the directories again. Loads nothing, and leaves running plugins as they are."""
         from ._reports import Changes, Problem
 
-        paths = [os.fsencode(path) for path in _options.directories(self._options)]
+        paths = [os.fsencode(path) for path in directories(self._options)]
         added, removed, changed, problems = self._open().rescan(paths)
         for name in {*added, *changed}.difference(self.loaded()):
             self._refresh(name, keep_functions=False)

@@ -16,8 +16,8 @@ from .._prefix import plugin_dir
 _LIST_FOLDERS = """
 import json, sys
 sys.path[:] = sys.argv[2:]
-from lazyplug import _mount, _options
-print("\\n" + json.dumps(_options.directories(_mount._find_mount(sys.argv[1])._options)))
+from lazyplug import _discovery, _mount
+print("\\n" + json.dumps(_discovery.directories(_mount._find_mount(sys.argv[1])._options)))
 """
 
 
