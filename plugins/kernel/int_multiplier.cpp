@@ -162,8 +162,8 @@ class AmxMultiplier final : public IntMultiplier {
   }
 };
 
-std::unique_ptr<IntMultiplier> NewBest(size_t rows, const RightMatrix& b) {
-  if (rows >= AmxMultiplier::kLeastRows && amx::Tiles::Granted())
+std::unique_ptr<IntMultiplier> NewBest(Context context, size_t rows, const RightMatrix& b) {
+  if (rows >= AmxMultiplier::kLeastRows && context.Config<bool>("amx") && amx::Tiles::Granted())
     return std::make_unique<AmxMultiplier>(rows, b);
   return std::make_unique<IntMultiplier>(rows, b);
 }
@@ -189,13 +189,13 @@ class ShortSumMultiplier final : public IntMultiplier {
   ShortSums short_;
 };
 
-std::unique_ptr<IntMultiplier> NewBest(size_t rows, const RightMatrix& b) {
+std::unique_ptr<IntMultiplier> NewBest(Context, size_t rows, const RightMatrix& b) {
   return std::make_unique<ShortSumMultiplier>(rows, b);
 }
 
 #else
 
-std::unique_ptr<IntMultiplier> NewBest(size_t rows, const RightMatrix& b) {
+std::unique_ptr<IntMultiplier> NewBest(Context, size_t rows, const RightMatrix& b) {
   return std::make_unique<IntMultiplier>(rows, b);
 }
 
@@ -205,7 +205,7 @@ std::unique_ptr<IntMultiplier> NewBest(size_t rows, const RightMatrix& b) {
 
 std::unique_ptr<Multiplier> MakeIntMultiplier(Context context, const Tensor& a, const RightMatrix& b,
                                               float* row_scales) {
-  auto multiplier = NewBest(RowCount(a.shape()), b);
+  auto multiplier = NewBest(context, RowCount(a.shape()), b);
   multiplier->Fill(context, a, row_scales);
   return multiplier;
 }

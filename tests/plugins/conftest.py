@@ -14,7 +14,12 @@ NAMES = ["autoquant", "float8", "kernel", "quantization"]
 if platform.machine() == "aarch64":
     VARIANTS = {"portable": ("asimd", "asimddp"), "dotprod": ("asimddp", "")}
 else:
-    VARIANTS = {"portable": ("sse2", "avx2"), "avx2": ("avx2", "avx512f"), "avx512": ("avx512_vnni", "")}
+    VARIANTS = {
+        "portable": ("sse2", "avx2"),
+        "avx2": ("avx2", "avx512f"),
+        "avx512": ("avx512_vnni", "amx_int8"),
+        "amx": ("amx_int8", ""),
+    }
 
 
 def open_variant(variant, threads):
@@ -23,7 +28,9 @@ def open_variant(variant, threads):
         pytest.skip(f"this CPU has no {needed}")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LAZYPLUG_CPU_DISABLE", hidden)
-        registry = lazyplug.Registry([lazyplug.plugin_dir()], threads=threads)
+        registry = lazyplug.Registry(
+            [lazyplug.plugin_dir()], threads=threads, config={"kernel": {"amx": True}}
+        )
         registry.preload(NAMES)
     [library] = [Path(load.library).name for load in registry.loads() if load.plugin == "kernel"]
     assert library == ("libkernel.so" if variant == "portable" else f"libkernel.{variant}.so")

@@ -16,7 +16,9 @@ using Bytes = std::vector<uint8_t>;
 using Floats = std::vector<float>;
 
 inline lazyplug::Registry OpenBundled() {
-  return lazyplug::Registry::Open({.paths = {LAZYPLUG_BUNDLED_DIR}, .threads = 2}).value();
+  return lazyplug::Registry::Open(
+             {.paths = {LAZYPLUG_BUNDLED_DIR}, .config = {{"kernel", {{"amx", true}}}}, .threads = 2})
+      .value();
 }
 
 template <class T>
@@ -81,6 +83,6 @@ class EachVariant : public testing::TestWithParam<Variant> {
 #ifdef __aarch64__
 inline const auto kVariants = testing::Values(Variant{"portable", "asimddp"}, Variant{"dotprod", ""});
 #else
-inline const auto kVariants =
-    testing::Values(Variant{"portable", "avx2"}, Variant{"avx2", "avx512f"}, Variant{"avx512", ""});
+inline const auto kVariants = testing::Values(Variant{"portable", "avx2"}, Variant{"avx2", "avx512f"},
+                                              Variant{"avx512", "amx_int8"}, Variant{"amx", ""});
 #endif

@@ -31,7 +31,9 @@ clock = time.thread_time if THREADS == 1 else time.perf_counter
 
 torch.set_num_threads(THREADS)
 torch.manual_seed(0)
-registry = lazyplug.Registry([lazyplug.plugin_dir()], threads=THREADS)
+registry = lazyplug.Registry(
+    [lazyplug.plugin_dir()], threads=THREADS, config={"kernel": {"amx": True}} if HAS_AMX else None
+)
 float8, kernel, quantization = map(registry.module, ["float8", "kernel", "quantization"])
 
 

@@ -15,7 +15,8 @@ seven rounds, in CPU time for one thread and in elapsed time for two. Buffers ar
 through `out=` where there is one, and otherwise by a `malloc` that keeps freed memory, on huge pages. That
 speeds torchao up most, since it makes the most temporaries. torchao does not pack its int4 codes, and the
 plugin does. The targets are for one thread on the CPU's best variant, and for the 1024 matmul on AVX2
-too. The 2048 matmul is timed on a CPU with AMX. In the AVX2 rows, PyTorch and oneDNN
+too. The 2048 matmul is timed on a CPU with AMX, with that product switched on.
+In the AVX2 rows, PyTorch and oneDNN
 are held to AVX2 too, where oneDNN's int8 sums can saturate and the plugin's stay exact. A load is the
 first in a fresh process, as the registry times it, best of nine."""
 

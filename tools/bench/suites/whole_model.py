@@ -27,6 +27,7 @@ print(1000 * (time.perf_counter() - start))"""
 def run(context: Context) -> list[Comparison]:
     peers = context.install("--requirement", str(context.source_dir / "tests/peers/requirements.txt"))
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LAZYPLUG_")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     environment["PYTHONPATH"] = f"{context.build_dir / 'python'}:{peers}"
     script = context.source_dir / "tools/bench/kernels/minilm.py"
 
