@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(fixtures)
 add_subdirectory(core)
+add_subdirectory(devices)
 add_subdirectory(fuzz)
 if(LAZYPLUG_BUILD_PLUGINS)
   add_subdirectory(plugins)

@@ -56,6 +56,7 @@ Result<Value> AllocateOnDevice(lazyplug_dtype dtype, int32_t ndim, const int64_t
   const Tensor made = innermost_scope->allocator()(device, wanted, extents);
   if (made && SameMemory(made.device(), device) && made.dtype() == wanted &&
       std::ranges::equal(made.shape(), extents) && made.contiguous() &&
+      (made.raw().data != nullptr || made.size() == 0) &&
       (made.raw().flags & (LAZYPLUG_TENSOR_READ_ONLY | LAZYPLUG_TENSOR_BORROWED)) == 0)
     return Value::Adopt(detail::Convert<Tensor>::Own(made));
   return Describe({ErrorCode::kInvalidArgument,
