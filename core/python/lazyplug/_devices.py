@@ -6,18 +6,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_CUDA_TYPES = (2, 13)  # DLPack's, for ordinary and for managed memory
+
+
+def _for_dlpack(stream: int, array: "Any") -> dict[str, int]:
+    """DLPack calls CUDA's default stream 1. PyTorch would take no stream at all for "do not wait"."""
+    if stream:
+        return {"stream": stream}
+    return {"stream": 1} if array.__dlpack_device__()[0] in _CUDA_TYPES else {}
+
 
 class Caller:
     """For one call, whose first tensor is `like`. This one goes by the array API standard."""
 
     stream = 0  # the default one
+    guests: "tuple[Caller, ...]" = ()  # one for each other library that has an array in the call
 
     def __init__(self, like: "Any") -> None:
         self.like = like
 
     def export(self, array: "Any") -> object:
         """A DLPack capsule, whose data is ready for work on our stream."""
-        stream = {"stream": self.stream} if self.stream else {}
+        kind = _kind_of(array)
+        if all(type(known) is not kind for known in (self, *self.guests)):
+            self.guests += (kind(array),)
+        stream = _for_dlpack(self.stream, array)
         try:
             return array.__dlpack__(max_version=(1, 0), **stream)
         except TypeError:  # older than DLPack 1.0
@@ -30,8 +43,20 @@ class Caller:
         library = self.like.__array_namespace__()
         return library.empty(shape, dtype=getattr(library, dtype), device=self.like.device)
 
+    def finish(self) -> None:
+        """Makes the guests' streams wait for the queued work, before they read or reuse their arrays."""
+        for guest in self.guests:
+            if guest.stream != self.stream:
+                latest = self.latest()
+                latest.__dlpack__(**_for_dlpack(guest.stream, latest))
+            guest.finish()
+
+    def latest(self) -> "Any":
+        """An array whose export waits for all that is queued on our stream."""
+        return self.like
+
     def result(self, array: "Any") -> object:
-        """What Python gets for an array from `empty`, once the work on it is queued."""
+        """What Python gets for an array from `empty`."""
         return array
 
 
@@ -40,7 +65,7 @@ class _Torch(Caller):
         self.like = like
         self.torch = sys.modules["torch"]
         if like.is_cuda:
-            self.stream = self.torch.cuda.current_stream(like.device).cuda_stream
+            self.stream = self.torch.cuda.current_stream(like.get_device()).cuda_stream
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> "Any":
         return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=self.like.device)
@@ -62,17 +87,33 @@ class _Jax(Caller):
 
     def __init__(self, like: "Any") -> None:
         self.like = like
-        self.stream = like.device.get_stream_for_external_ready_events()
+        [self.device] = like.devices()
+        self.stream = self.device.get_stream_for_external_ready_events()
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> "Any":
+        return sys.modules["jax.numpy"].empty(shape, dtype, device=self.device)
+
+    def finish(self) -> None:
+        super().finish()
+        # JAX reuses the memory of a dropped array in the order of its own stream. This makes that one wait.
+        self.latest().__neg__()
+
+    def latest(self) -> "Any":
+        return self.result(self.empty((), "int8"))
 
     def result(self, array: "Any") -> object:
-        return array.__array_namespace__().from_dlpack(array)
+        return sys.modules["jax.numpy"].from_dlpack(array)
 
 
 _LIBRARIES = (("torch", "Tensor", _Torch), ("cupy", "ndarray", _CuPy), ("jax", "Array", _Jax))
 
 
-def caller_of(like: object) -> Caller:
+def _kind_of(array: object) -> type[Caller]:
     for module, name, kind in _LIBRARIES:
-        if isinstance(like, getattr(sys.modules.get(module), name, ())):
-            return kind(like)
-    return Caller(like)
+        if isinstance(array, getattr(sys.modules.get(module), name, ())):
+            return kind
+    return Caller
+
+
+def caller_of(like: object) -> Caller:
+    return _kind_of(like)(like)

@@ -64,6 +64,13 @@ void ArgumentReader::ReadList(Ref sequence, const Type& item, const Place& place
   value.size = SizeOf(tuple);
   auto* items = scratch_.New<lazyplug_value>(value.size);
   value.as.items = items;
+  if (item.Allows(LAZYPLUG_TENSOR) && ViewTorchTensors(tuple, place, scratch_, items)) {
+    if (!first_tensor_) first_tensor_ = ItemOf(tuple, 0);
+    if (!item.writable) return;
+    if (!written_) written_ = List();
+    Checked(PyList_SetSlice(written_.ptr(), 0, 0, tuple.ptr()));
+    return;
+  }
   for (size_t i = 0; i < value.size; ++i) {
     Read(ItemOf(tuple, i), item, place.Item(i), items[i]);
   }

@@ -102,7 +102,7 @@ Object Callee::Call(PyObject* const* args, size_t positional, PyObject* keywords
   }
   auto run = [&](const DeviceCall* on_device) {
     const Result<Value> result = RunPluginCode([&] { return function_({values, count}); });
-    if (!result && on_device != nullptr) on_device->RaiseIfAllocationFailed();
+    if (on_device != nullptr) on_device->Finish(!result);
     if (!result) RaiseFromCall(result.error());
     if (reader.written()) MarkWritten(reader.written());
     return ObjectMaker{&function_, reader.first_tensor(), nullptr, name_, on_device}.Make(result->raw(),

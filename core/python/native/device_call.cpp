@@ -48,8 +48,9 @@ Tensor DeviceCall::Allocate(DType dtype, std::span<const int64_t> shape) {
   throw Exception({ErrorCode::kOutOfMemory, "the caller's library could not make an array"});
 }
 
-void DeviceCall::RaiseIfAllocationFailed() const {
-  if (!failure_) return;
+void DeviceCall::Finish(bool failed) const {
+  scratch_.device_caller.call("finish");
+  if (!failed || !failure_) return;
   failure_->restore();
   RaisePending();
 }

@@ -18,8 +18,9 @@ class DeviceCall {
  public:
   explicit DeviceCall(Scratch& scratch);
 
-  // If the allocator raised an exception, this raises it again.
-  void RaiseIfAllocationFailed() const;
+  // Once the plugin has returned. If it failed after the allocator raised an exception, this raises that
+  // again.
+  void Finish(bool failed) const;
   // The caller's own array, for a tensor from its allocator.
   Object ResultOf(const lazyplug_tensor& tensor, std::string_view giver) const;
 

@@ -5,6 +5,7 @@
 
 #include "binding.hpp"
 #include "tensor_object.hpp"
+#include "torch_shortcuts.hpp"
 
 namespace lazyplug::python {
 namespace {
@@ -97,6 +98,15 @@ Object ToLibraryOf(Ref like, Ref tensor) {
 TypeFacts FactsOf(Ref object) { return FactsOfType(object.type()); }
 
 void MarkWritten(Ref tensors) {
+  const auto count = static_cast<size_t>(PyList_Size(tensors.ptr()));
+  const auto item = [&](size_t i) { return Ref(PyList_GetItem(tensors.ptr(), static_cast<Py_ssize_t>(i))); };
+  if (const TorchShortcuts* torch =
+          count >= TorchShortcuts::kLongList ? TorchShortcuts::Find(item(0)) : nullptr) {
+    size_t done = 0;
+    for (; done < count && torch->IsPlain(item(done)); ++done) torch->MarkWritten(item(done));
+    if (done == count) return;
+    Checked(PyList_SetSlice(tensors.ptr(), 0, static_cast<Py_ssize_t>(done), nullptr));
+  }
   try {
     if (const Object graph = LoadedModule(kept->graph)) graph.call(kept->increment_version, tensors);
   } catch (const PythonError& refusal) {

@@ -29,6 +29,7 @@ Object FromTensor(const lazyplug_value& tensor, Ref like);
 Object ToNumpy(Ref tensor);
 
 // Tells autograd that a list of PyTorch tensors changed, so that it refuses a gradient from their old values.
+// It may shorten the list.
 void MarkWritten(Ref tensors);
 
 }  // namespace lazyplug::python

@@ -9,6 +9,7 @@
 #include "binding.hpp"
 #include "device_call.hpp"
 #include "tensor_object.hpp"
+#include "torch_shortcuts.hpp"
 
 namespace lazyplug::python {
 namespace {
@@ -193,17 +194,25 @@ lazyplug_tensor FromDlpack(Ref object, Ref method, bool writable, const Place& p
 bool IsOffsetFromNull(Ref object, const lazyplug_tensor& tensor) {
   constexpr uintptr_t kAboveAnyOffset = uintptr_t{1} << 40;
   const uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
-  if (address >= kAboveAnyOffset || tensor.device_type != LAZYPLUG_DEVICE_CPU) return false;
+  if (address >= kAboveAnyOffset) return false;
   return address ==
              static_cast<uintptr_t>(IntegerOf(object.call("storage_offset"))) * (tensor.dtype.bits / 8U) &&
          std::find(tensor.shape, tensor.shape + tensor.ndim, 0) == tensor.shape + tensor.ndim;
+}
+
+bool IsGradEnabled() { return LoadedModule(kept->torch).call("is_grad_enabled").is(Py_True); }
+
+// A view does not make another library's stream wait for PyTorch's.
+bool CanView(const dlpack::ExchangeApi* api, const Scratch& scratch) {
+  return api != nullptr && api->view_of_object != nullptr &&
+         (!scratch.device_caller || scratch.device_caller_is_torch);
 }
 
 // PyTorch exports the memory of a lazily negated or conjugated view as if it held the view's values.
 lazyplug_tensor FromTorch(Ref object, const dlpack::ExchangeApi* api, bool writable, const Place& place,
                           Scratch& scratch) {
   if (object.attr(kept->requires_grad).is(Py_True)) {
-    if (LoadedModule(kept->torch).call("is_grad_enabled").is(Py_True)) {
+    if (IsGradEnabled()) {
       Raise(PyExc_ValueError, place.ToString() +
                                   " has requires_grad=True, and plugins record no gradient; pass "
                                   "x.detach(), or call under torch.no_grad()");
@@ -214,9 +223,7 @@ lazyplug_tensor FromTorch(Ref object, const dlpack::ExchangeApi* api, bool writa
     Raise(PyExc_ValueError, place.ToString() + " has its negative bit set; pass x.resolve_neg()");
   }
   lazyplug_tensor tensor;
-  // A view does not make another library's stream wait for PyTorch's.
-  if (api != nullptr && api->view_of_object != nullptr &&
-      (!scratch.device_caller || scratch.device_caller_is_torch)) {
+  if (CanView(api, scratch)) {
     dlpack::Tensor view;
     if (api->view_of_object(object.ptr(), &view) != 0) RefuseExport(place);
     tensor = FromDlTensor(view, place, scratch);
@@ -283,6 +290,30 @@ const TensorArgument* ViewTensor(Ref object, const TypeFacts& facts, bool writab
   // Arrays that Dask or pickle rebuild inside a message lie wherever the message put them.
   if (!writable && IsMerelyMisaligned(*tensor)) tensor = AlignedCopy(*tensor, scratch);
   return new (scratch.New<TensorArgument>()) TensorArgument{*tensor, object.ptr()};
+}
+
+bool ViewTorchTensors(Ref tuple, const Place& place, Scratch& scratch, lazyplug_value* items) {
+  const size_t count = SizeOf(tuple);
+  if (count < TorchShortcuts::kLongList) return false;
+  const dlpack::ExchangeApi* api = FactsOf(ItemOf(tuple, 0)).exchange;
+  const TorchShortcuts* torch = CanView(api, scratch) ? TorchShortcuts::Find(ItemOf(tuple, 0)) : nullptr;
+  if (torch == nullptr) return false;
+  const bool records_gradients = IsGradEnabled();
+  auto* arguments = scratch.New<TensorArgument>(count);
+  for (size_t i = 0; i < count; ++i) {
+    const Ref object = ItemOf(tuple, i);
+    if (!torch->IsPlain(object) || torch->IsNeg(object) || (records_gradients && torch->RequiresGrad(object)))
+      return false;
+    dlpack::Tensor view;
+    if (!torch->View(object, view) || view.dtype.code >= LAZYPLUG_DTYPE_COMPLEX) return false;
+    const lazyplug_tensor& tensor =
+        (new (arguments + i) TensorArgument{FromDlTensor(view, place.Item(i), scratch), object.ptr()})
+            ->tensor;
+    if (IsOffsetFromNull(object, tensor) || IsMerelyMisaligned(tensor)) return false;
+    if (tensor.device_type != LAZYPLUG_DEVICE_CPU && !scratch.device_caller) CallerFor(object, scratch);
+    items[i] = {LAZYPLUG_TENSOR, 0, {.tensor = &tensor}, 0, nullptr};
+  }
+  return true;
 }
 
 }  // namespace lazyplug::python

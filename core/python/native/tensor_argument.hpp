@@ -27,4 +27,8 @@ inline bool IsPlainMemory(const lazyplug_tensor& tensor) {
 const TensorArgument* ViewTensor(Ref object, const TypeFacts& facts, bool writable, const Place& place,
                                  Scratch& scratch);
 
+// Sets an item for each of a long tuple of ordinary PyTorch tensors, at a fraction of that cost. False for
+// any other tuple, which must then be read one by one.
+bool ViewTorchTensors(Ref tuple, const Place& place, Scratch& scratch, lazyplug_value* items);
+
 }  // namespace lazyplug::python
