@@ -35,10 +35,8 @@ inline Operand OperandOf(const Tensor& tensor) {
       continue;
     }
     if (operand.axes == Operand::kMaxAxes) {
-      Refuse({"on CUDA a tensor may have ", Operand::kMaxAxes,
-              " axes that do not run on from each other, but one has "
-              "shape ",
-              tensor.shape(), " and strides ", tensor.strides(), "; pass a contiguous copy"});
+      Refuse({"a tensor of shape ", tensor.shape(), " and strides ", tensor.strides(), " has more than ",
+              Operand::kMaxAxes, " axes that CUDA must step through; pass a contiguous copy"});
     }
     operand.extents[operand.axes] = extent;
     operand.strides[operand.axes++] = stride;

@@ -1,6 +1,7 @@
 #include "device_call.hpp"
 
 #include <algorithm>
+#include <lazyplug/detail/convert.hpp>
 
 #include "tensor_argument.hpp"
 #include "with_gil.hpp"
