@@ -70,6 +70,9 @@ class _Torch(Caller):
     def empty(self, shape: tuple[int, ...], dtype: str) -> "Any":
         return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=self.like.device)
 
+    def latest(self) -> "Any":
+        return self.like.detach()
+
 
 class _CuPy(Caller):
     def __init__(self, like: "Any") -> None:
