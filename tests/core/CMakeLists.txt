@@ -26,7 +26,7 @@ lazyplug_add_test(values_test runtime/calls/callbacks_test.cpp runtime/calls/val
   runtime/changes/reload_test.cpp runtime/changes/rescan_test.cpp runtime/isolation/worker_test.cpp)
 target_link_libraries(values_test PRIVATE sandbox)
 
-# The tests of values once more, with every plugin in a worker. Those left out compare addresses.
-add_test(NAME ValuesCrossToAWorker COMMAND values_test --gtest_filter=Values.*:Callbacks.*)
+# The tests of values once more, with every plugin in a worker. The one left out compares addresses.
+add_test(NAME ValuesCrossToAWorker COMMAND values_test --gtest_filter=Values.*:Callbacks.*-*CallersOwnNumbers)
 add_test(NAME CallsCrossToAWorker COMMAND runtime_test --gtest_filter=Calls.*)
 set_tests_properties(ValuesCrossToAWorker CallsCrossToAWorker PROPERTIES ENVIRONMENT TEST_ISOLATED=*)

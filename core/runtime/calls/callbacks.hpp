@@ -18,6 +18,9 @@ namespace lazyplug::runtime {
 Value GuardCallback(const lazyplug_value& callable, std::shared_ptr<const Signature> signature,
                     const Crossing& crossing, const Side& giver, const Side& taker);
 
+// What it guards, if it is a guard for a callable that lives in `home`; else itself.
+const lazyplug_callback& Unguarded(const lazyplug_callback& callback, const Handles& home);
+
 bool IsWhole(const lazyplug_callback* callback);
 
 // As `new_callback` in plugin.h.

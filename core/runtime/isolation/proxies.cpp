@@ -63,16 +63,22 @@ struct Proxies::StandIn {
 };
 
 Reference Proxies::Export(const lazyplug_value& value) {
+  StandIn* stand_in = nullptr;
+  if (value.kind == LAZYPLUG_HANDLE) {
+    if (value.as.handle->type->destroy == &StandIn::Destroy)
+      stand_in = static_cast<StandIn*>(value.as.handle->object);
+  } else if (const lazyplug_callback& inner = runtime::Unguarded(*value.as.callback, *home_);
+             inner.call == &StandIn::Call) {
+    stand_in = static_cast<StandIn*>(inner.user);  // or one that is passed to and fro would grow a chain
+  }
+  if (stand_in != nullptr && stand_in->link.get() == &link_) {
+    const Lock lock(mutex_);
+    ++stand_in->sent_home;
+    return {stand_in->id, true};
+  }
   Reference reference;
   if (value.kind == LAZYPLUG_HANDLE) {
     const lazyplug_handle_type& type = *value.as.handle->type;
-    auto* stand_in =
-        type.destroy == &StandIn::Destroy ? static_cast<StandIn*>(value.as.handle->object) : nullptr;
-    if (stand_in != nullptr && stand_in->link.get() == &link_) {
-      const Lock lock(mutex_);
-      ++stand_in->sent_home;
-      return {stand_in->id, true};
-    }
     if (stand_in != nullptr && !stand_in->link->usable()) {
       detail::Throw(runtime::Describe(
           {ErrorCode::kCrashed,
