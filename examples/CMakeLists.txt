@@ -3,6 +3,7 @@ if(LAZYPLUG_BUILD_PLUGINS)
   add_subdirectory(checkpoint)
 endif()
 add_subdirectory(codec)
+add_subdirectory(fourier)
 add_subdirectory(hello)
 add_subdirectory(search)
 

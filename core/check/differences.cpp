@@ -163,8 +163,10 @@ void CompareInterfaces(const std::vector<lazyplug_interface>& provided, const Ma
                      Cat("Add this:\n[provides.", AsTomlString(each.id), "]")});
   }
   for (const auto& [id, position] : left) {
-    found.push_back({position, Cat("the code does not provide '", id, "'"),
-                     Cat("Provide it, or remove [provides.", AsTomlString(id), "].")});
+    found.push_back(
+        {position, Cat("the code does not provide '", id, "'"),
+         Cat("Provide it, or remove [provides.", AsTomlString(id), "].\n",
+             "If the interface is some of the plugin's functions, list them there: functions = [...]")});
   }
 }
 

@@ -38,6 +38,11 @@ bool Check(const std::string& manifest, const std::string& library, std::string_
     sound = sound && harmless;
   }
   if (entry.fatal() != nullptr) return false;
+  if (!entry.manifest.python.empty()) {
+    Say(catalog::Place(entry, entry.manifest.library_position), "error", "a plugin in Python has no library",
+        "Remove `python`, or build nothing for it.");
+    return false;
+  }
   const auto device = std::ranges::find(entry.manifest.devices, device_name, &Manifest::Device::name);
   if (!device_name.empty() && device == entry.manifest.devices.end()) {
     Say(manifest, "error", base::Cat("it has no usable [devices.", device_name, "]"), "Run plugcheck on it.");

@@ -105,6 +105,9 @@ function(_lazyplug_read_manifest file name)
     elseif(key MATCHES "^\\.(plugin|variants|devices\\.[^.]+)\\.library$" AND word MATCHES "/$|^$|[;\\\\\"<>\t\n]")
       message(FATAL_ERROR "${file}: CMake cannot build a library called ${word}. Give the path of a file, "
                           "with none of ; \\ \" < >")
+    elseif(key STREQUAL ".plugin.python")
+      message(FATAL_ERROR "${file}: this plugin is written in Python, so there is nothing to build. Install the "
+                          "manifest with its module, or remove `python` from it.")
     elseif(key STREQUAL ".plugin.library")
       set(library "${word}")
     elseif(key STREQUAL ".variants.library")

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -31,6 +32,26 @@ def test_a_new_wheel_adds_its_plugin_to_lazyplug_plugins(project):
     code = "from lazyplug.plugins.my_limits import clamp; assert clamp(1.5) == 1"
     path = os.environ["PYTHONPATH"] + os.pathsep + str(project.root / "site")
     subprocess.run([sys.executable, "-c", code], env={**os.environ, "PYTHONPATH": path}, check=True)
+
+
+@pytest.mark.parametrize("options", [[], ["--discover", "mylib_plugins"]])
+def test_a_new_plugin_in_python_does_what_its_readme_says(project, build_dir, options):
+    assert project.run("new", "limits", "--language", "python", *options).returncode == 0
+    commands = re.findall(r"^(?:plugcheck|python) .*", (project.root / "limits/README.md").read_text(), re.M)
+    path = os.pathsep.join([str(build_dir / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]])
+    said = [
+        subprocess.check_output(
+            command, shell=True, cwd=project.root / "limits", env={**os.environ, "PATH": path}
+        )
+        for command in commands
+    ]
+    assert said == [b"Checked 1 manifest and 1 module: no problems.\n", b"1.0\n"]
+
+
+@pytest.mark.parametrize("folder", ["../up", "my-plugins", "a.b", "1st", 'a"b'])
+def test_a_bad_folder_to_discover_writes_nothing(project, folder):
+    assert "cannot name a folder of plugins" in project.failure("new", "a", "--discover", folder)
+    assert list(project.root.iterdir()) == []
 
 
 @pytest.mark.parametrize("name", ["My-Plugin", "class", "../up", "plugcheck"])

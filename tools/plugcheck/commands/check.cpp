@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <iterator>
 
 #include "plugcheck/commands/commands.hpp"
 #include "plugcheck/plugins/rules/index_rules.hpp"
 #include "plugcheck/plugins/rules/library_rules.hpp"
 #include "plugcheck/plugins/rules/load_rules.hpp"
+#include "plugcheck/plugins/rules/module_rules.hpp"
 #include "plugcheck/plugins/rules/rules.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/text.hpp"
@@ -19,6 +21,8 @@ class CheckCommand : public Command {
     options.push_back({"--load", &load_, "As --binaries, then run each plugin's code in a child process"});
     options.push_back(
         {"--timeout", &timeout_, "With --load, the time limit for each plugin; 10 by default", "SECONDS"});
+    options.push_back({"--search-path", &search_paths_,
+                       "Check the plugins in Python against the modules in this folder; may repeat", "DIR"});
     options.push_back({"--max-eager-depth", &max_depth_, "The longest chain of requires to allow", "N"});
     options.push_back(
         {"--max-eager-closure", &max_closure_, "The most other plugins that loading one may load", "N"});
@@ -35,8 +39,15 @@ class CheckCommand : public Command {
     CheckIndexes(set, reporter_);
 
     const LibraryReport libraries = binaries_ || load_ ? CheckLibraries(set, reporter_) : LibraryReport();
+    const auto in_python = [](const Plugin* plugin) { return !plugin->manifest.python.empty(); };
+    if (search_paths_.empty() && std::ranges::any_of(set.plugins(), in_python))
+      search_paths_ = config.search_paths;
+    const ModuleReport modules =
+        search_paths_.empty() ? ModuleReport() : CheckModules(set, search_paths_, reporter_);
+    std::ranges::copy(modules.hidden_lazy_edges, std::back_inserter(resolved.lazy));
     std::vector<PluginEdge> edges = std::move(resolved.eager);
-    edges.insert(edges.end(), libraries.hidden_edges.begin(), libraries.hidden_edges.end());
+    std::ranges::copy(libraries.hidden_edges, std::back_inserter(edges));
+    std::ranges::copy(modules.hidden_eager_edges, std::back_inserter(edges));
     const PluginGraph eager(set, std::move(edges));
     CheckCycles(set, eager, std::move(resolved.lazy), reporter_);
     if (const auto budget = max_depth_ ? max_depth_ : config.max_eager_depth) {
@@ -50,14 +61,17 @@ class CheckCommand : public Command {
     if (load_) summary = CheckLoads(set, config, libraries, timeout_.value_or(10), reporter_);
     const std::size_t named =
         std::ranges::count_if(set.plugins(), [&](auto* plugin) { return set.IsNamed(*plugin); });
-    summary.checked = Count(named + set.shadowed().size(), "manifest");
-    if (binaries_ || load_) summary.checked += " and " + Count(libraries.checked, "library", "libraries");
+    std::vector<std::string> checked = {Count(named + set.shadowed().size(), "manifest")};
+    if (binaries_ || load_) checked.push_back(Count(libraries.checked, "library", "libraries"));
+    if (!search_paths_.empty()) checked.push_back(Count(modules.checked, "module"));
+    summary.checked = Enumerate(checked);
     return reporter_.Finish(summary);
   }
 
  private:
   std::vector<std::string> paths_;
   std::vector<std::string> plugin_paths_;
+  std::vector<std::string> search_paths_;
   bool binaries_ = false;
   bool load_ = false;
   std::optional<double> timeout_;

@@ -62,7 +62,9 @@ std::string ListAsText(const std::vector<ListedPlugin>& listed) {
       {"NAME", "VERSION", "STATUS", "LIBRARY FOR THIS CPU", "MANIFEST"}};
   std::string reasons;
   for (const ListedPlugin& row : listed) {
-    rows.push_back({row.manifest->name, row.manifest->version, row.status, row.library(), row.file});
+    const std::string& module = row.manifest->python;
+    rows.push_back({row.manifest->name, row.manifest->version, row.status,
+                    module.empty() ? row.library() : module + " (Python)", row.file});
     for (const auto& device : row.manifest->devices) {
       rows.push_back({row.manifest->name + ":" + device.name, row.manifest->version, row.StatusOf(device),
                       device.library, row.file});
@@ -93,6 +95,7 @@ std::string ListAsJson(const PluginSet& set, const std::vector<ListedPlugin>& li
                  {"library", row.library()},
                  {"status", row.status},
                  {"reason", row.reason}};
+    if (!row.manifest->python.empty()) json["python"] = row.manifest->python;
     for (const auto& device : row.manifest->devices) {
       json["devices"][device.name] = {
           {"library", device.library}, {"functions", device.functions}, {"status", row.StatusOf(device)}};

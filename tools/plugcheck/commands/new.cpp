@@ -15,15 +15,20 @@ class NewCommand : public Command {
   void Declare(Options& options) override {
     options.push_back(
         {"NAME", &name_, "The plugin's name, in lower-case letters, digits and underscores", "", true});
+    options.push_back({.name = "--language",
+                       .target = &language_,
+                       .help = "C++ by default",
+                       .choices = {"c", "c++", "python"}});
+    options.push_back({"--wheel", &wheel_, "Make it a Python wheel as well; one in Python always is"});
     options.push_back(
-        {.name = "--language", .target = &language_, .help = "C++ by default", .choices = {"c", "c++"}});
-    options.push_back({"--wheel", &wheel_, "Make it a Python wheel as well"});
+        {"--discover", &discover_, "Make it a wheel for the host that discovers this folder", "FOLDER"});
     options.push_back({"--directory", &directory_, "Where to write it; ./NAME by default", "DIR"});
   }
 
   int Run() override {
     const fs::path directory = directory_.empty() ? name_ : directory_;
-    const auto files = Scaffold({name_, language_ == "c", wheel_}, directory);
+    const bool wheel = wheel_ || language_ == "python" || !discover_.empty();
+    const auto files = Scaffold({name_, language_, wheel, discover_}, directory);
     WriteFiles(files);
     for (const FileChange& file : files) Print("Wrote " + Printable(file.path.string()) + "\n");
     Print("\n" + Printable((directory / "README.md").string()) + " says how to build, check and call it.\n");
@@ -34,6 +39,7 @@ class NewCommand : public Command {
   std::string name_;
   std::string language_ = "c++";
   std::string directory_;
+  std::string discover_;
   bool wheel_ = false;
 };
 

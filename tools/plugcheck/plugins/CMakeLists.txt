@@ -1,6 +1,7 @@
 # The templates are kept as ordinary files and compiled in as strings.
 set(entries "")
-foreach(template CMakeLists.txt NAME.c NAME.cpp NAME.toml README.md gitignore pyproject.toml)
+foreach(template CMakeLists.txt NAME.c NAME.cpp NAME.toml README.md gitignore pyproject.toml
+                 python/README.md python/__init__.py python/pyproject.toml)
   file(READ templates/${template}.in text)
   string(APPEND entries "{\"${template}\", R\"template(${text})template\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/${template}.in)
@@ -14,3 +15,5 @@ plugcheck_add_library(manifest_rules
   LINK plugcheck_native plugcheck_plugins)
 plugcheck_add_library(library_rules SOURCES rules/library_rules.cpp
   LINK plugcheck_native plugcheck_plugins)
+plugcheck_add_library(module_rules SOURCES python_source.cpp rules/module_rules.cpp
+  LINK plugcheck_plugins plugcheck_python_package)

@@ -50,6 +50,8 @@ class InterfaceUses {
 std::string PluginEdge::Describe() const {
   using lazyplug::base::Cat;
   if (kind == Kind::kLinks) return Cat(from->name(), " links the library of ", to->name());
+  if (kind == Kind::kImports || kind == Kind::kImportsLater)
+    return Cat(from->name(), " imports the module of ", to->name());
   const std::string edge =
       Cat(from->name(), kind == Kind::kRequires ? " requires " : " uses ", dependency->name);
   return dependency->name == to->name() ? edge : Cat(edge, ", which ", to->name(), " provides");

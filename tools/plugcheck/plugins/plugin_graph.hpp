@@ -11,13 +11,13 @@
 namespace plugcheck {
 
 struct PluginEdge {
-  enum class Kind { kRequires, kUses, kLinks, kRelays };
+  enum class Kind { kRequires, kUses, kLinks, kImports, kImportsLater, kRelays };
 
   const Plugin* from;
   const Plugin* to;
   Kind kind;
   lazyplug::Position position;                                 // in the manifest of `from`
-  const lazyplug::Manifest::Dependency* dependency = nullptr;  // null for kLinks
+  const lazyplug::Manifest::Dependency* dependency = nullptr;  // null for a link or an import
 
   // "a requires b", "a uses example.codec/1, which b provides", "a links b".
   std::string Describe() const;

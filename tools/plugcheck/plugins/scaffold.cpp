@@ -1,6 +1,7 @@
 #include "plugcheck/plugins/scaffold.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "manifest/names.hpp"
@@ -29,21 +30,56 @@ void CheckName(const NewPlugin& plugin) {
     why = "a wheel's name cannot end in an underscore";
   if (plugin.wheel && plugin.name == "lazyplug") why = "installing its wheel would replace lazyplug itself";
   if (!why.empty()) throw Failure(Quoted(plugin.name) + " cannot name a plugin: " + std::string(why));
+  if (plugin.discover.empty()) return;
+  if (!std::ranges::all_of(plugin.discover, lazyplug::manifest::IsWordCharacter) ||
+      std::isdigit(static_cast<unsigned char>(plugin.discover[0])) != 0) {
+    throw Failure(Quoted(plugin.discover) +
+                  " cannot name a folder of plugins; give --discover what the host's registry has, such as "
+                  "mylib_plugins");
+  }
 }
 
-// A line that starts with {{wheel}} or {{plain}} is kept for that kind of project alone.
+std::string NamespaceOf(const NewPlugin& plugin) {
+  return plugin.discover.empty() ? "lazyplug_plugins" : plugin.discover;
+}
+
+// Where a template goes; nowhere if this kind of project has no use for it.
+fs::path PlaceOf(std::string_view file, const NewPlugin& plugin) {
+  if (file == "gitignore") return ".gitignore";
+  if (plugin.language == "python") {
+    const fs::path package = fs::path(NamespaceOf(plugin)) / plugin.name;
+    if (file == "NAME.toml") return package / (plugin.name + ".toml");
+    if (file == "python/__init__.py") return package / "__init__.py";
+    return file.starts_with("python/") ? fs::path(file).filename() : "";
+  }
+  if (file.starts_with("python/") || file == (plugin.language == "c" ? "NAME.cpp" : "NAME.c") ||
+      (file == "pyproject.toml" && !plugin.wheel))
+    return "";
+  return Replaced(file, "NAME", plugin.name);
+}
+
+// A line that starts with {{wheel}}, {{plain}} or {{python}} is kept for that kind of project alone.
 std::string Fill(std::string_view text, const NewPlugin& plugin) {
   std::string filled;
   while (!text.empty()) {
     const std::string_view line = TakeLine(text);
+    if (line.starts_with("{{python}}") && plugin.language != "python") continue;
     if (!line.starts_with(plugin.wheel ? "{{plain}}" : "{{wheel}}")) filled.append(line).push_back('\n');
   }
-  const std::map<std::string_view, std::string_view> values = {{"{{wheel}}", ""},
-                                                               {"{{plain}}", ""},
-                                                               {"{{name}}", plugin.name},
-                                                               {"{{version}}", PLUGCHECK_VERSION},
-                                                               {"{{language}}", plugin.in_c ? "C" : "CXX"},
-                                                               {"{{extension}}", plugin.in_c ? "c" : "cpp"}};
+  const bool in_c = plugin.language == "c";
+  const std::string call = plugin.discover.empty()
+                               ? "from lazyplug.plugins." + plugin.name + " import clamp; print(clamp(1.5))"
+                               : "import lazyplug; print(lazyplug.Registry(discover=\"" + plugin.discover +
+                                     "\").module(\"" + plugin.name + "\").clamp(1.5))";
+  const std::map<std::string_view, std::string> values = {{"{{wheel}}", ""},
+                                                          {"{{plain}}", ""},
+                                                          {"{{python}}", ""},
+                                                          {"{{name}}", plugin.name},
+                                                          {"{{namespace}}", NamespaceOf(plugin)},
+                                                          {"{{call}}", call},
+                                                          {"{{version}}", PLUGCHECK_VERSION},
+                                                          {"{{language}}", in_c ? "C" : "CXX"},
+                                                          {"{{extension}}", in_c ? "c" : "cpp"}};
   for (const auto& [key, value] : values) filled = Replaced(filled, key, value);
   return filled;
 }
@@ -54,10 +90,9 @@ std::vector<FileChange> Scaffold(const NewPlugin& plugin, const fs::path& direct
   CheckName(plugin);
   std::vector<FileChange> files;
   for (const auto& [file, text] : kTemplates) {
-    if (file == (plugin.in_c ? "NAME.cpp" : "NAME.c") || (file == "pyproject.toml" && !plugin.wheel))
-      continue;
-    const fs::path path =
-        directory / (file == "gitignore" ? ".gitignore" : Replaced(file, "NAME", plugin.name));
+    const fs::path place = PlaceOf(file, plugin);
+    if (place.empty()) continue;
+    const fs::path path = directory / place;
     if (std::error_code error; fs::exists(fs::symlink_status(path, error))) {
       throw Failure(path.string() +
                     " exists already; choose another name, or another place with --directory");

@@ -10,8 +10,9 @@ namespace plugcheck {
 
 struct NewPlugin {
   std::string name;
-  bool in_c;
+  std::string language;  // "c", "c++" or "python"
   bool wheel;
+  std::string discover;  // the folder in which its host looks; empty for lazyplug.plugins
 };
 
 // The files of a plugin to start from. Throws Failure if the name cannot be used, or one of them exists.

@@ -167,6 +167,7 @@ class StubWriter {
 
   std::string Annotation(const Type& type, Role role) {
     const bool argument = role == Role::kArgument;
+    if (type.Allows(LAZYPLUG_OBJECT)) return argument ? Builtin("object") : Imported("typing", "Any");
     // What kind of array comes back depends on the arguments.
     auto tensor = [&] { return argument ? Imported("lazyplug", "TensorLike") : Imported("typing", "Any"); };
     std::vector<std::string> items;

@@ -81,11 +81,15 @@ Finding CycleFinding(Rule rule, std::string_view what, const PluginSet& set, con
 }
 
 std::string Advice(const PluginSet& set, const PluginGraph& graph, const EdgeIndices& cut) {
-  const auto is_link = [&](EdgeIndex index) { return graph.edges[index].kind == PluginEdge::Kind::kLinks; };
+  const auto has = [&](PluginEdge::Kind kind) {
+    return std::ranges::any_of(cut, [&](EdgeIndex index) { return graph.edges[index].kind == kind; });
+  };
   const std::string which = cut.size() == 1 ? "this edge" : Cat("these ", cut.size(), " edges");
   std::string advice =
-      std::ranges::any_of(cut, is_link)
+      has(PluginEdge::Kind::kLinks)
           ? Cat("to break every cycle here, declare ", which, " in [uses], and link no plugin's library:")
+      : has(PluginEdge::Kind::kImports)
+          ? Cat("to break every cycle here, declare ", which, " in [uses], and import only inside functions:")
           : Cat("to break every cycle here, move ", which, " from [requires] to [uses]:");
   for (std::size_t i = 0; i < std::min(cut.size(), kMaxAdvisedEdges); ++i) {
     const PluginEdge& edge = graph.edges[cut[i]];
@@ -123,7 +127,10 @@ void ReportTangle(const PluginSet& set, const PluginGraph& eager, std::size_t co
 
 // A short cycle of the component with a `uses` edge on it, from its smallest node; none if there is none.
 EdgeIndices LazyCycle(const PluginGraph& all, std::size_t component) {
-  const auto is_lazy = [&](EdgeIndex index) { return all.edges[index].kind == PluginEdge::Kind::kUses; };
+  const auto is_lazy = [&](EdgeIndex index) {
+    const PluginEdge::Kind kind = all.edges[index].kind;
+    return kind == PluginEdge::Kind::kUses || kind == PluginEdge::Kind::kImportsLater;
+  };
   EdgeIndices cycle = ShortestCycle(all.graph, all.components, component);
   if (std::ranges::any_of(cycle, is_lazy)) return cycle;
 

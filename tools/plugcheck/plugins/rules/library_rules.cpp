@@ -8,6 +8,7 @@
 #include "platform/cpu.hpp"
 #include "platform/library.hpp"
 #include "plugcheck/native/dynamic_linker.hpp"
+#include "plugcheck/plugins/rules/code_rules.hpp"
 #include "plugcheck/support/text.hpp"
 
 namespace plugcheck {
@@ -18,13 +19,6 @@ using lazyplug::base::Quote;
 
 // Plugins that link each other in a row, without requiring each other, would take quadratic time.
 constexpr std::size_t kMaxLinkedPlugins = 32;
-
-const Rule kMissingLibraryRule("missing-library", Severity::kError, R"(
-A plugin's library, or a variant of it, does not exist.
-Check the build or install directory, not the source; or correct `library`.
-
-a.toml:
-$ plugcheck --binaries .)");
 
 const Rule kDamagedLibraryRule("damaged-library", Severity::kError, R"(
 A library is damaged, or cannot load on this machine.
@@ -62,18 +56,6 @@ The load would fail. Link the library that defines the symbol. If your host expo
 a.toml:
 a.c: int helper(void); int lazyplug_entry(void) { return helper(); }
 $ cc -shared -fPIC a.c -o liba.so
-$ plugcheck --binaries .)");
-
-const Rule kHiddenEdgeRule("hidden-edge", Severity::kError, R"(
-A plugin links the library of one that it does not require.
-The link is an eager edge that no manifest shows. Declare the other plugin in `[uses]`, call it through the
-host, and drop the link.
-
-a.toml:
-b.toml:
-a.c: void* lazyplug_entry(void) { return 0; }
-$ cc -shared -fPIC a.c -o libb.so
-$ cc -shared -fPIC a.c -o liba.so -Wl,--no-as-needed -L. -lb
 $ plugcheck --binaries .)");
 
 const Rule kSonameClashRule("soname-clash", Severity::kWarning, R"(

@@ -13,6 +13,7 @@
 #include "plugcheck/native/child_process.hpp"
 #include "plugcheck/native/memory_use.hpp"
 #include "plugcheck/plugins/plugin_graph.hpp"
+#include "plugcheck/plugins/rules/code_rules.hpp"
 #include "plugcheck/report/json.hpp"
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/failure.hpp"
@@ -24,17 +25,6 @@ namespace {
 
 using lazyplug::base::Cat;
 using lazyplug::graph::Node;
-
-const Rule kManifestMismatchRule("manifest-mismatch", Severity::kError, R"(
-A library differs from its manifest.
-A registry refuses a library whose name, version or signatures differ. Rebuild it, or correct the manifest.
-
-a.toml:
-a.c: #include <lazyplug/plugin.h>
-a.c: static const lazyplug_plugin a = {sizeof a, LAZYPLUG_ABI_VERSION, "a", "1.1.0"};
-a.c: LAZYPLUG_ENTRY(a) { return &a; }
-$ cc -shared -fPIC a.c -o liba.so
-$ plugcheck --load .)");
 
 const Rule kLoadFailedRule("load-failed", Severity::kError, R"(
 A plugin fails to load.
@@ -143,9 +133,12 @@ class LoadChecker {
     LoadRow row{name, "skipped"};
     const auto status = registry_.Status(name);
     if (!status || status->state != lazyplug::PluginState::kUnloaded) {
-      row.reason = plugin.fatal() != nullptr
-                       ? "its manifest is broken"
-                       : "what it requires is missing, unfit, in a cycle or part of the host";
+      const bool needs_python =
+          status && status->error && status->error->code == lazyplug::ErrorCode::kUnavailable;
+      row.reason = plugin.fatal() != nullptr         ? "its manifest is broken"
+                   : !plugin.manifest.python.empty() ? "it is written in Python; --search-path checks it"
+                   : needs_python                    ? "what it requires is written in Python"
+                                  : "what it requires is missing, unfit, in a cycle or part of the host";
       return row;
     }
     if (const lazyplug::Manifest* found = *registry_.FindManifest(plugin.name());
@@ -284,6 +277,7 @@ Summary CheckLoads(const PluginSet& set, const Config& config, const LibraryRepo
     std::vector<std::string> required;
     for (const auto index : eager.graph.out_edges(node)) {
       const Plugin& other = *eager.edges[index].to;
+      if (!other.manifest.python.empty()) continue;  // the registry knows whether it can do without
       if (failed.contains(&other)) reason = "it requires " + Quoted(other.name()) + ", which did not load";
       if (!other.is_host) required.push_back(other.name());
     }
