@@ -32,7 +32,7 @@ priority = {index}
 signature = "(a: float, b: float) -> float"
 
 [functions.same]
-signature = "(value: object, *, flag: bool = false) -> object"
+signature = "(value: object, *, flag: bool = False) -> object"
 """
 MODULE = """\
 def add(a, b):

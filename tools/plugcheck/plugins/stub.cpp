@@ -187,8 +187,8 @@ class StubWriter {
       kinds.push_back((argument ? Imported("collections.abc", "Sequence") : Builtin("list")) + "[" +
                       items[0] + "]");
       const Type& item = type.items[0];
-      const bool numbers =
-          (item.Allows(LAZYPLUG_INT) || item.Allows(LAZYPLUG_FLOAT)) && !item.Allows(LAZYPLUG_TENSOR);
+      const bool numbers = (item.Allows(LAZYPLUG_INT) || item.Allows(LAZYPLUG_FLOAT)) &&
+                           !item.Allows(LAZYPLUG_TENSOR) && !item.Allows(LAZYPLUG_OBJECT);
       if (argument && numbers && !type.Allows(LAZYPLUG_TENSOR)) kinds.push_back(tensor());
     }
     if (type.Allows(LAZYPLUG_TUPLE))
