@@ -253,7 +253,7 @@ class Session {
         const Tie& link = plan.causes[other];
         chain.push_back(
             {{modules_[other].path},
-             link.kind == Tie::Kind::kNeeded ? "is needed at the start" : "stays too: " + link.reason});
+             link.kind == Tie::Kind::kNeeded ? "is loaded by every use" : "stays too: " + link.reason});
       }
       eager.push_back({modules_[module].name(), modules_[module].path, cause.reason, std::move(chain),
                        cause.kind == Tie::Kind::kDropped,
