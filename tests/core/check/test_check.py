@@ -239,3 +239,14 @@ def test_a_library_that_cannot_load_here_still_builds(project):
     built, said = project.build()
     assert built
     assert "warning: not compared with its manifest: its library needs libhelper.so" in said
+
+
+def test_objects_and_an_interface_of_functions(project):
+    declared = '[provides."a.id/1"]\n[functions.f]\nsignature = "(x: int, y: object = None) -> object"\n'
+    project.configure(c_plugin({"f": "(object, object) -> object"}), HEAD + declared)
+    built, said = project.build()
+    assert not built and "list them there: functions = [...]" in said
+    assert 'signature = "(x: object, y: object = None) -> object"' in said
+    mended = declared.replace("x: int", "x: object").replace("]\n", ']\nfunctions = ["f"]\n', 1)
+    project.manifest.write_text(HEAD + mended)
+    assert project.build()[0]
