@@ -143,6 +143,10 @@ def test_missing_modules(project):
     project.write("src/lib/compiled.abi3.so", "")
     plugin(project, "elsewhere", module="spread.part")
     project.write("src/spread/__init__.py", "__path__.append('/elsewhere')\n")
+    plugin(project, "hooked", module="hooked")
+    plugin(project, "made", module="hooked.made")
+    project.write("src/hooked/__init__.py", "from . import hook\n")
+    project.write("src/hooked/hook.py", "import sys\nsys.meta_path.append(Finder())\n")
     [missing] = findings(project)
     assert (missing["rule"], missing["file"], missing["line"]) == ("missing-library", "p/gone.toml", 4)
     assert project.findings("p") == []

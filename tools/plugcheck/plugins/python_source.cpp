@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plugcheck/python/package/module_names.hpp"
+#include "plugcheck/python/package/written_imports.hpp"
 #include "plugcheck/python/syntax/bindings.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -64,7 +65,27 @@ bool IsLiteral(const Node& value) {
   return kLiterals.contains(value.kind);
 }
 
+bool MentionsImportMachinery(const Tree& tree) {
+  return std::ranges::any_of(tree.root().subtree(), [&](const Node& node) {
+    const std::string_view text = tree.Text(node);
+    return text == "__path__" || text == "sys.meta_path" || text == "sys.modules";
+  });
+}
+
 }  // namespace
+
+bool PythonSource::MayHookImports(const python::Module& module) {
+  const auto [found, is_new] = hooks_imports_.try_emplace(&module);
+  if (!is_new || module.kind == python::Module::Kind::kNamespace) return found->second;
+  const auto hooks = [&](const python::WrittenImport& import) {
+    const bool runs = import.timing == python::Timing::kAtImport && import.module != nullptr &&
+                      IsWithin(import.name, module.name);
+    return runs && import.module->tree() != nullptr && MentionsImportMachinery(*import.module->tree());
+  };
+  const Tree* tree = module.tree();
+  return found->second = tree == nullptr || MentionsImportMachinery(*tree) ||
+                         std::ranges::any_of(FindWrittenImports(package_, module, *tree), hooks);
+}
 
 const PythonSource::Globals& PythonSource::GlobalsOf(const Tree& tree) {
   const auto [found, is_new] = globals_.try_emplace(&tree);
@@ -109,7 +130,7 @@ PythonAttribute PythonSource::Find(const python::Module& module, std::string_vie
   }
   if (last == nullptr || last->statement->is(kDelete)) {
     const bool may_be_builtin = before != UINT32_MAX;
-    if (may_be_builtin || globals.definitions.contains("__getattr__")) return {};
+    if (may_be_builtin || globals.definitions.contains("__getattr__") || MayHookImports(module)) return {};
     return {Kind::kMissing, {module.path}};
   }
 

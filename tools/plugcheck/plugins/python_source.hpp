@@ -33,6 +33,8 @@ class PythonSource {
 
   // Follows `from module import name` and `name = other`.
   PythonAttribute Find(const python::Module& module, std::string_view name);
+  // Whether the module, or a submodule that it imports, may change how Python finds and fills modules.
+  bool MayHookImports(const python::Module& module);
 
  private:
   struct Definition {
@@ -49,6 +51,7 @@ class PythonSource {
 
   const python::Package& package_;
   std::map<const python::Tree*, Globals> globals_;
+  std::map<const python::Module*, bool> hooks_imports_;
 };
 
 }  // namespace plugcheck

@@ -122,11 +122,7 @@ class ModuleChecker {
     // A package may find its submodules in a way of its own.
     for (std::string_view above = ParentOf(name); !above.empty(); above = ParentOf(above)) {
       const Module* parent = package_.Find(above);
-      if (parent == nullptr || parent->kind == Module::Kind::kNamespace) continue;
-      if (parent->tree() == nullptr) return;
-      for (const char* word : {"__path__", "sys.modules", "meta_path"}) {
-        if (parent->tree()->source().text.find(word) != std::string::npos) return;
-      }
+      if (parent != nullptr && source_.MayHookImports(*parent)) return;
     }
     reporter_.Add(
         {kMissingLibraryRule, Cat("the module ", Quote(name), " is not on the search path"),
