@@ -34,6 +34,10 @@ struct Origin {
   platform::Stamp stamp{};
 };
 
+inline Origin OriginNow(const std::string& file) {
+  return {file, platform::StatusOf(file).value_or(platform::FileStatus()).stamp};
+}
+
 // One attempt to run one plugin in one registry. One thread calls Load and then Start; if both succeed, any
 // thread may ask for functions and tables, until Stop.
 class Backend {

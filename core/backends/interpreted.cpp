@@ -22,7 +22,7 @@ class InterpretedBackend final : public Backend {
     }
     std::ranges::sort(module_.functions, {}, &Interpreter::Function::name);
     Result<std::shared_ptr<void>> imported = interpreter_.Import(module_);
-    origin = {module_.file, platform::StatusOf(module_.file).value_or(platform::FileStatus()).stamp};
+    origin = OriginNow(module_.file);
     if (!imported) return base::Fault{imported.error().code, imported.error().cause, imported.error().remedy};
     code_ = *std::move(imported);
     return std::nullopt;

@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <lazyplug/plugin.hpp>
 
+#include "as_functions.hpp"
 #include "format.hpp"
 
 namespace {
@@ -121,4 +122,7 @@ class Jpeg : public conv::Format {
 
 }  // namespace
 
-LAZYPLUG_PLUGIN(jpeg, "1.0.0", plugin) { plugin.Provide<conv::Format, Jpeg>(); }
+LAZYPLUG_PLUGIN(jpeg, "1.0.0", plugin) {
+  plugin.Provide<conv::Format, Jpeg>();
+  conv::ExportFunctions<Jpeg>(plugin);  // for --watch
+}

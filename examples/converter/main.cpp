@@ -1,20 +1,18 @@
 // Converts an image. Each format is a plugin in `plugins` beside the program, and loads only if it is used.
-#include <cerrno>
 #include <charconv>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <lazyplug/registry.hpp>
-#include <system_error>
 
+#include "files.hpp"
 #include "format.hpp"
+#include "watch.hpp"
 
 namespace {
 
-namespace fs = std::filesystem;
-
 void PrintHelp(const lazyplug::Registry& registry, std::ostream& out) {
-  out << "Usage: convert_image INPUT OUTPUT [QUALITY]\n\n"
+  out << "Usage: convert_image INPUT OUTPUT [QUALITY]\n"
+         "       convert_image --watch FROM_FOLDER TO_FOLDER EXTENSION\n\n"
          "The extensions choose the formats. Colours have 8 bits, and no metadata is kept.\n\n";
   for (const auto& provider : registry.Providers<conv::Format>()) {
     out << provider.manifest().description << ":";
@@ -30,24 +28,11 @@ void PrintHelp(const lazyplug::Registry& registry, std::ostream& out) {
 
 std::shared_ptr<conv::Format> FormatOf(const lazyplug::Registry& registry, const fs::path& file,
                                        const conv::Settings& settings) {
-  std::string extension = file.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = ExtensionOf(file);
   auto handles = [&](const lazyplug::Manifest& manifest) {
     return manifest.metadata["extensions"].Contains(extension);
   };
   return registry.CreateBest<conv::Format>(handles, settings).value();
-}
-
-std::string Read(const fs::path& path) {
-  std::string content(fs::file_size(path), '\0');
-  if (!std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content)))
-    throw std::system_error(errno, std::generic_category());
-  return content;
-}
-
-void Write(const fs::path& path, const std::string& content) {
-  if (!std::ofstream(path, std::ios::binary).write(content.data(), std::ssize(content)).flush())
-    throw std::system_error(errno, std::generic_category());
 }
 
 // Puts the file's name before the reason of a failure.
@@ -83,6 +68,8 @@ int main(int argc, char** argv) try {
   conv::Settings settings;
   if (args.size() == 1 && args[0] == "--help") {
     PrintHelp(registry, std::cout);
+  } else if (args.size() == 4 && args[0] == "--watch") {
+    Watch(plugins, args[1], args[2], args[3]);
   } else if (args.size() == 2 || (args.size() == 3 && ParseNumber(args[2], settings.quality))) {
     Convert(registry, args[0], args[1], settings);
   } else {

@@ -2,6 +2,7 @@
 
 #include <lazyplug/plugin.hpp>
 
+#include "as_functions.hpp"
 #include "format.hpp"
 
 namespace {
@@ -43,4 +44,7 @@ class Png : public conv::Format {
 
 }  // namespace
 
-LAZYPLUG_PLUGIN(png, "1.0.0", plugin) { plugin.Provide<conv::Format, Png>(); }
+LAZYPLUG_PLUGIN(png, "1.0.0", plugin) {
+  plugin.Provide<conv::Format, Png>();
+  conv::ExportFunctions<Png>(plugin);  // for --watch
+}

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <lazyplug/plugin.hpp>
 
+#include "as_functions.hpp"
 #include "format.hpp"
 
 namespace {
@@ -56,4 +57,7 @@ class Ppm : public conv::Format {
 
 }  // namespace
 
-LAZYPLUG_PLUGIN(ppm, "1.0.0", plugin) { plugin.Provide<conv::Format, Ppm>(); }
+LAZYPLUG_PLUGIN(ppm, "1.0.0", plugin) {
+  plugin.Provide<conv::Format, Ppm>();
+  conv::ExportFunctions<Ppm>(plugin);  // for --watch
+}

@@ -2,9 +2,13 @@
 
 import os
 import shutil
+import signal
 import struct
 import subprocess
+import threading
+import time
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -177,3 +181,61 @@ def test_a_failure_names_the_file_and_writes_nothing(converter, args, content, s
     done = converter.run(source, target, *more)
     assert (done.returncode, done.stderr[: len(said)]) == (1, said)
     assert not (converter.folder / target).exists()
+
+
+def test_watching_survives_a_format_that_arrives_is_upgraded_and_crashes(converter):
+    folder, plugins = converter.folder, converter.folder / "plugins"
+    (folder / "in").mkdir()
+    (folder / "spare").mkdir()
+    for name in "libpng.so", "png.toml":
+        (plugins / name).rename(folder / "spare" / name)
+
+    def put(path, content):
+        (folder / "draft").write_bytes(content)
+        (folder / "draft").replace(path)
+
+    def expect(text):
+        assert any(text in line for line in watcher.stdout)
+
+    def convert(name):
+        put(folder / "in" / f"{name}.png", png(WIDTH, HEIGHT, GRADIENT))
+        expect(f"converted {name}.png")
+        assert (folder / "out" / f"{name}.ppm").read_bytes() == ppm(WIDTH, HEIGHT, GRADIENT)
+
+    def workers():
+        tasks = Path(f"/proc/{watcher.pid}/task").iterdir()
+        children = [child for task in tasks for child in (task / "children").read_text().split()]
+        return [
+            int(child)
+            for child in children
+            if Path(f"/proc/{child}/cmdline").read_bytes().endswith(b"\0png\0")
+        ]
+
+    command = [folder / "convert_image", "--watch", "in", "out", ".ppm"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as watcher:
+        guard = threading.Timer(120, watcher.kill)
+        guard.start()
+        try:
+            put(folder / "in/early.png", png(WIDTH, HEIGHT, GRADIENT))
+            expect("early.png: no plugin knows .png")
+            library = (folder / "spare/libpng.so").read_bytes()
+            put(plugins / "libpng.so", library)
+            put(plugins / "png.toml", (folder / "spare/png.toml").read_bytes())
+            expect("added png")
+            expect("converted early.png")
+            put(plugins / "libpng.so", library[:5000])
+            expect("kept the old png")
+            convert("old")
+            put(plugins / "libpng.so", library)
+            expect("upgraded png")
+            convert("new")
+            [worker] = workers()
+            os.kill(worker, signal.SIGSTOP)
+            put(folder / "in/fatal.png", png(WIDTH, HEIGHT, GRADIENT))
+            time.sleep(1)
+            os.kill(worker, signal.SIGKILL)
+            expect("fatal.png")
+            convert("after")
+        finally:
+            guard.cancel()
+            watcher.kill()

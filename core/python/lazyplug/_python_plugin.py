@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # By module: the registry that has last asked for it, the plugin's name, its manifest's file and its defaults.
 _askers: "dict[str, tuple[Owner, str, str, dict[str, Any]]]" = {}
+# Imported, but not as their manifests say. The next try must not find them in sys.modules.
+_unfit: set[str] = set()
 
 
 class Context:
@@ -133,6 +135,7 @@ def _import(module: str, again: bool) -> "ModuleType":
 def _function(module: "ModuleType", name: str, positional: int, keywords: list[str]) -> object:
     function = getattr(module, name, None)
     if not callable(function):
+        _unfit.add(module.__name__)
         raise Refusal(
             "manifest_mismatch",
             f"its manifest has the function {name!r}, and its module {module.__name__!r} does not",
@@ -157,6 +160,8 @@ def load(
 ) -> tuple[str, list[object]]:
     """Returns the module's file, and what to call for each function. Raises a Refusal."""
     before, _askers[module] = _askers.get(module, asker), asker
+    afresh = afresh or module in _unfit
+    _unfit.discard(module)
     old = _set_aside(module) if afresh else None
     try:
         imported = _import(module, again=afresh)

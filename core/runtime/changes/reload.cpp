@@ -42,8 +42,11 @@ Result<std::vector<const Plugin*>> Updater::StartBeside(std::string_view name) {
   if (const catalog::Obstacle* obstacle = verdicts.Of(*fresh.entry).obstacle) return refuse(*obstacle);
   if (std::optional<Error> error = CheckOverrides(snapshot_.options, *fresh.entry)) return *std::move(error);
 
-  // The code to start: the plugin's own, and that of each device that is in use.
-  std::vector<const catalog::Entry*> needed = {fresh.entry.get()};
+  // The code to start: as much as has been asked for. So a plugin that only a worker runs stays out of the
+  // host.
+  std::vector<const catalog::Entry*> needed;
+  if (old != nullptr && loader_.PluginOf(*old).phase() != PluginState::kUnloaded)
+    needed.push_back(fresh.entry.get());
   if (const Plugin* running = Running(name)) {
     if (const auto objection = FindChangedSignature(*old, *fresh.entry)) return refuse(*objection);
     if (const auto objection =

@@ -63,8 +63,7 @@ class IsolatedBackend final : public backends::Backend {
 
   std::optional<base::Fault> Load(backends::Origin& origin) override {
     const Manifest& manifest = plugin_.entry().manifest;
-    origin.file = backends::ChosenLibraryPath(manifest);
-    origin.stamp = platform::StatusOf(origin.file).value_or(platform::FileStatus()).stamp;
+    origin = backends::OriginNow(backends::ChosenLibraryPath(manifest));
     manifest::Records records(manifest);
     for (const Manifest::Function& function : manifest.functions) {
       functions_[function.name] = {

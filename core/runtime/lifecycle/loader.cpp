@@ -125,7 +125,7 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
 
     const Lock lock(mutex_);  // 6
     Settle(record, std::move(failure));
-    record.origin = std::move(arrival->origin);
+    record.origins[""] = std::move(arrival->origin);
     record.last_load = loads_.size();
     loads_.push_back(std::move(load));
     if (record.plugin.phase() == PluginState::kFailed) return std::nullopt;

@@ -18,6 +18,7 @@
 #include <atomic>
 #include <forward_list>
 #include <lazyplug/registry.hpp>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -81,9 +82,9 @@ class Loader {
     std::optional<base::Fault> failure;
     std::optional<size_t> last_load;  // in `loads_`
     std::vector<std::string> chain;   // the plugins that led to its load
-    backends::Origin origin;
+    // Of its own code, under no name; and of each plugin that its workers have loaded.
+    std::map<std::string, backends::Origin> origins;
     int deaths = 0;  // of its worker, as it started
-    std::set<std::string> loaded_in_worker;
   };
   // A plugin on the way from the one that was asked for to the one being loaded.
   struct Step {

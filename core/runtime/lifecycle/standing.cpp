@@ -157,21 +157,24 @@ std::vector<std::string> Loader::Loaded() const {
 }
 
 std::vector<const Plugin*> Loader::TakeChangedLibraries() {
-  std::vector<std::pair<Record*, backends::Origin>> tried;
+  std::vector<std::tuple<const Plugin*, backends::Origin*, backends::Origin>> tried;
   {
     const Lock lock(mutex_);
     for (auto& [entry, record] : records_) {
-      if (!record.origin.file.empty() && !record.plugin.retired()) tried.emplace_back(&record, record.origin);
+      for (auto& [name, origin] : record.origins) {
+        if (!origin.file.empty() && !record.plugin.retired())
+          tried.emplace_back(&record.plugin, &origin, origin);
+      }
     }
   }
   std::vector<const Plugin*> changed;
-  for (const auto& [record, origin] : tried) {
-    platform::Stamp now = platform::StatusOf(origin.file).value_or(platform::FileStatus()).stamp;
+  for (const auto& [plugin, kept, origin] : tried) {
+    platform::Stamp now = backends::OriginNow(origin.file).stamp;
     now.changed_ns = origin.stamp.changed_ns;  // chmod and new links leave the code alone
     if (now == origin.stamp) continue;
-    changed.push_back(&record->plugin.whole());
+    changed.push_back(&plugin->whole());
     const Lock lock(mutex_);
-    record->origin.stamp = now;
+    kept->stamp = now;
   }
   return changed;
 }
@@ -182,8 +185,9 @@ std::vector<LoadRecord> Loader::Loads(size_t first) const {
 }
 
 void Loader::NoteLoadInWorker(const Plugin& isolated, LoadRecord load) {
+  const backends::Origin origin = backends::OriginNow(load.library);
   const Lock lock(mutex_);
-  if (RecordOf(isolated.entry()).loaded_in_worker.insert(load.plugin).second)
+  if (RecordOf(isolated.entry()).origins.emplace(load.plugin, origin).second)
     loads_.push_back(std::move(load));
 }
 

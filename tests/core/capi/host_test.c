@@ -167,6 +167,34 @@ static void callables_end_with_the_registry(lazyplug_registry* registry) {
   lazyplug_drop(&scaler);
 }
 
+/* The shared library finds the worker from its own place. */
+static void a_plugin_crashes_and_is_reloaded(const char* folder) {
+  const char* isolated[] = {"fragile"};
+  const lazyplug_options options = {.size = sizeof options,
+                                    .paths = &folder,
+                                    .path_count = 1,
+                                    .isolated = isolated,
+                                    .isolated_count = 1,
+                                    .timeout = 60};
+  const lazyplug_value how = {.kind = LAZYPLUG_STR, .as.bytes = "abort", .size = 5};
+  lazyplug_registry* registry;
+  lazyplug_value result;
+  CHECK(lazyplug_open(&options, &registry, &result) == LAZYPLUG_OK);
+  const lazyplug_import* process = bound(registry, "fragile.process", 0);
+  CHECK(failed(lazyplug_invoke(bound(registry, "fragile.misbehave", 0), &how, 1, &result), &result, "crashed",
+               "SIGABRT"));
+  CHECK(lazyplug_invoke(process, NULL, 0, &result) == LAZYPLUG_OK);
+  const int64_t first = result.as.integer;
+  CHECK(lazyplug_reload(registry, "fragile", &result) == LAZYPLUG_OK);
+  CHECK(lazyplug_invoke(process, NULL, 0, &result) == LAZYPLUG_OK && result.as.integer != first);
+  CHECK(failed(lazyplug_reload(registry, "absent", &result), &result, "not_found", "absent"));
+  CHECK(lazyplug_rescan(registry, &result) == LAZYPLUG_OK && result.size == 8);
+  for (size_t i = 1; i < result.size; i += 2)
+    CHECK(result.as.items[i].kind == LAZYPLUG_LIST && result.as.items[i].size == 0);
+  lazyplug_drop(&result);
+  lazyplug_close(registry);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   int stops = 0;
@@ -184,5 +212,6 @@ int main(int argc, char** argv) {
   misuse_is_an_error(registry, options);
   callables_end_with_the_registry(registry);
   CHECK(stops == 1);
+  a_plugin_crashes_and_is_reloaded(argv[1]);
   return 0;
 }

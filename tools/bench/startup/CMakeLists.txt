@@ -11,12 +11,15 @@ target_link_libraries(bench_create PRIVATE lazyplug)
 lazyplug_add_plugin(bench_bulk_plugin MANIFEST bulk.toml SOURCES bulk_plugin.cpp OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench/bulk")
 add_executable(bench_bulk bulk.cpp)
 target_link_libraries(bench_bulk PRIVATE lazyplug)
+lazyplug_add_plugin(bench_living_plugin MANIFEST living.toml SOURCES living_plugin.cpp OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench/living")
+add_executable(bench_living living.cpp)
+target_link_libraries(bench_living PRIVATE lazyplug)
 add_executable(bench_without program.cpp)
 add_executable(bench_with program.cpp)
 target_link_libraries(bench_with PRIVATE lazyplug)
 target_compile_definitions(bench_with PRIVATE WITH_LAZYPLUG)
 add_dependencies(benchmarks bench_trivial bench_open bench_calls bench_classy bench_create bench_bulk_plugin bench_bulk
-  bench_without bench_with)
+  bench_living_plugin bench_living lazyplug_worker bench_without bench_with)
 
 # The peers. Nothing else needs them, so they are not required.
 find_package(PkgConfig QUIET)

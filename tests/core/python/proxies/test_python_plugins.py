@@ -201,8 +201,10 @@ def test_a_failed_import_names_the_plugin_and_the_real_cause(host):
         assert "needy_code.py, line 2" in error.cause and error.__cause__.name == "not_there"
         assert type(failure("typo").__cause__) is SyntaxError
         assert failure("bare").code == "manifest_mismatch"
-        raised(KeyboardInterrupt, "registry.module('rude').f()")
-        assert registry.status("rude").state == "unloaded"
+        try:
+            sys.exit(registry.module("rude").f())
+        except KeyboardInterrupt:
+            assert registry.status("rude").state == "unloaded"
         for name in "absent", "typo", "bare":
             with open(f"{name}_code.py", "w") as file:
                 file.write("def f(): return 1")

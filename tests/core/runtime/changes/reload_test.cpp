@@ -46,6 +46,12 @@ TEST_F(Reload, FunctionsMoveToTheNewCodeAndTheOldStops) {
   EXPECT_THAT(registry_.Rescan()->changed, ElementsAre());
 }
 
+TEST_F(Reload, OneThatNobodyHasAskedForStaysUnloaded) {
+  Upgrade(2);
+  EXPECT_THAT(Mapped(), ElementsAre());
+  EXPECT_EQ(edition_().value(), 2);
+}
+
 TEST_F(Reload, AHandleKeepsItsGenerationUntilItIsReleased) {
   Handle old = make_().value();
   Upgrade(2);

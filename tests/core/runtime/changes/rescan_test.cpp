@@ -140,6 +140,22 @@ TEST_F(Rescan, AHarmfulChangeIsReportedAndSparesTheRest) {
   EXPECT_EQ(Look(registry), "+half ~a ~b !d:bad_option !c:bad_manifest !healthy:version_conflict");
 }
 
+TEST_F(Rescan, APluginInPythonIsListedButNeverChosenWithoutPython) {
+  InstallEdition(1);
+  const Registry registry = Open();
+  Write("script.toml",
+        ManifestOf("script", "python = 'script'\n[provides.'test.edition/1']\npriority = 9\n"));
+  Write("user.toml", ManifestOf("user", "[requires]\nscript = { optional = true }\n"));
+  EXPECT_EQ(Look(registry), "+script +user");
+  const PluginStatus status = registry.Status("script").value();
+  EXPECT_EQ(status.state, PluginState::kUnusable);
+  EXPECT_THAT(Failure(Result<void>(*status.error), ErrorCode::kUnavailable),
+              HasSubstr("this host has no Python"));
+  EXPECT_EQ(registry.Providers(Edition::kId).size(), 1U);
+  EXPECT_EQ(registry.LoadBest<Edition>()->name(), "fragile");
+  EXPECT_EQ(registry.Status("user")->state, PluginState::kUnloaded);
+}
+
 TEST_F(Rescan, KeepsTheOptions) {
   Write("a.toml", ManifestOf("a"));
   Write("lazyplug.index", catalog::BuildIndex(dir_, 0, 0)->bytes);

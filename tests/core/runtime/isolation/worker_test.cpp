@@ -47,6 +47,8 @@ TEST_F(Worker, StartsAtTheFirstCallAndStopsWithTheRegistry) {
   EXPECT_EQ(FormatCallCounts(registry.Calls()),
             "STATS: fragile.ask_healthy:1 | fragile.process:1 | healthy.answer:1");
   EXPECT_THAT(FormatLoadTree(registry.Loads()), HasSubstr("call to healthy.answer from fragile"));
+  Write("libhealthy.so", Fixture("libhealthy.so"));
+  EXPECT_THAT(registry.Rescan()->changed, ElementsAre("fragile"));
   registry.Close();
   EXPECT_THAT(TakeEvents(), ElementsAre("fragile: start 1", "fragile: stop 1"));
   EXPECT_FALSE(IsRunning(worker));
