@@ -16,7 +16,15 @@ from harness import Comparison, Context, markdown_table, number
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 PAGE = SOURCE_DIR / "docs/performance.md"
 SCRATCH_DIR = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lazyplug/bench"
-FIRST_SUITES = ["startup", "calls", "first_tensor", "bundled_plugins", "python_package", "trajectory"]
+FIRST_SUITES = [
+    "startup",
+    "calls",
+    "first_tensor",
+    "bundled_plugins",
+    "whole_model",
+    "python_package",
+    "trajectory",
+]
 INTRODUCTION = """\
 # Performance
 

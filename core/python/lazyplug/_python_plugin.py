@@ -144,7 +144,17 @@ def _function(module: "ModuleType", name: str, positional: int, keywords: list[s
         )
     if not keywords:
         return function
-    # The registry passes every argument by position. The manifest's reader has held the names to identifiers.
+    # The registry passes every argument by position. Keyword-only parameters lie after the others in a
+    # frame, so a copy of the function can take them all that way, and spare a second call.
+    plain: Any = type(load)
+    if type(function) is plain:
+        code = function.__code__
+        count = code.co_argcount + code.co_kwonlyargcount
+        fits = list(code.co_varnames[positional:count]) == keywords
+        if fits and code.co_posonlyargcount <= positional <= code.co_argcount:
+            code = code.replace(co_argcount=count, co_kwonlyargcount=0)
+            return plain(code, function.__globals__, closure=function.__closure__)
+    # The manifest's reader has held the names to identifiers.
     places = [f"_{i}" for i in range(positional + len(keywords))]
     passed = places[:positional] + [
         f"{key}={place}" for key, place in zip(keywords, places[positional:], strict=True)

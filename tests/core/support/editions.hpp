@@ -16,9 +16,9 @@ struct Edition {
 class EditionSandbox : public Sandbox {
  protected:
   void InstallEdition(int edition, const std::string& version = "1.0.0") const {
-    const std::string digits = std::to_string(10000 + edition).substr(1);
-    Write("libfragile.so", Replace(Replace(library_, "EDITION 0000", "EDITION " + digits), "VERSION 1.0.0",
-                                   "VERSION " + version));
+    std::string library = library_;
+    library.replace(edition_at_, 4, std::to_string(10000 + edition).substr(1));
+    Write("libfragile.so", library.replace(version_at_, 5, version));
     Write("fragile.toml", Replace(manifest_, "1.0.0", version));
   }
 
@@ -35,6 +35,8 @@ class EditionSandbox : public Sandbox {
   }
 
   const std::string library_ = Fixture("libfragile.so");
+  const size_t edition_at_ = library_.find("EDITION 0000") + 8;
+  const size_t version_at_ = library_.find("VERSION 1.0.0") + 8;
   const std::string manifest_ = Fixture("fragile.toml");
 };
 

@@ -12,8 +12,8 @@ std::vector<CommandEntry> MakeCommands() {
   commands.push_back({"index", "Write the index that speeds up opening a registry", MakeIndexCommand()});
   commands.push_back({"stubs", "Write .pyi files for the plugins' Python modules", MakeStubsCommand()});
   commands.push_back({"new", "Write a plugin to start from", MakeNewCommand()});
-  commands.push_back({"speedup", "Make a Python package start sooner, by a patch that is tried first",
-                      MakeSpeedupCommand()});
+  commands.push_back(
+      {"speedup", "Make a Python package or a native program start sooner", MakeSpeedupCommand()});
   commands.push_back(
       {"imports", "Find the imports of a Python package that fail, and why", MakeImportsCommand()});
   commands.push_back({"importtime", "Explain a log of python -X importtime", MakeImporttimeCommand()});

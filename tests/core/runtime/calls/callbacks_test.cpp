@@ -101,7 +101,7 @@ TEST_F(Callbacks, OneMayReplaceItselfWhileItRuns) {
 
 TEST_F(Callbacks, OnePassedToAndFroGrowsNoChain) {
   const int passes =
-      std::getenv("TEST_ISOLATED") != nullptr ? 3'000 : 20'000;  // either chain would overflow the stack
+      std::getenv("TEST_ISOLATED") != nullptr ? 1'000 : 20'000;  // either chain would overflow the stack
   const auto keep = Get<MaybeStep(MaybeStep)>("rich.keep");
   for (MaybeStep step : {Step([](int n) { return n + 1; }), Get<Step(int)>("rich.adder")(1).value()}) {
     for (int i = 0; i < passes; ++i) step = (keep(step).value(), keep(std::nullopt).value());

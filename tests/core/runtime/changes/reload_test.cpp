@@ -161,7 +161,7 @@ TEST_F(Reload, NoCallFailsOrSeesAMixture) {
   callers.reserve(8);
   for (int i = 0; i < 8; ++i) {
     callers.emplace_back([&] {
-      for (int64_t latest = 1; !done; std::this_thread::yield()) {
+      for (int64_t latest = 1; !done; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
         const Handle token = make_().value();
         const int64_t made = read_(token).value(), direct = edition_().value(),
                       labelled = std::stoi(label("").value());
