@@ -1,7 +1,6 @@
 # The bundled plugins' CUDA libraries. nvcc compiles only kernels/, which knows nothing of lazyplug.
 set(LAZYPLUG_CUDA AUTO CACHE STRING "Build the CUDA libraries: ON, OFF, or AUTO for whenever nvcc is found")
 set(CMAKE_UNITY_BUILD OFF)
-set(names float8 kernel quantization)
 
 # Sets `obstacle`, if there is one.
 function(lazyplug_find_nvcc)
@@ -63,7 +62,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS
 
 add_library(cuda_runtime OBJECT kernels/runtime.cu)
 set_target_properties(cuda_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_ARCHITECTURES 80-virtual)  # no kernel
-foreach(name IN LISTS names)
+foreach(name float8 kernel quantization)
   lazyplug_add_plugin(${name}_cuda DEVICE cuda CHECK MANIFEST "${PROJECT_SOURCE_DIR}/manifests/${name}.toml"
     SOURCES ${name}.cpp kernels/${name}.cu
     OUTPUT_DIRECTORY "${LAZYPLUG_STAGED_PLUGIN_DIR}" DESTINATION "${LAZYPLUG_PLUGIN_SUBDIR}" COMPONENT plugins)

@@ -11,12 +11,9 @@ namespace {
 constexpr uint32_t kShare = 2048;
 constexpr int kAtOnce = 8;
 
-#ifndef BATCH
-#define BATCH 224
-#endif
 // It stays within the 4 KB that every driver allows for arguments.
 struct Batch {
-  static constexpr uint32_t kCapacity = BATCH;
+  static constexpr uint32_t kCapacity = 224;
 
   uint32_t count = 0;
   uint32_t shares = 0;
