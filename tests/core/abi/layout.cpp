@@ -159,7 +159,7 @@ AT(lazyplug_dispatch, call, 8);
 AT(lazyplug_dispatch, users, 16);
 
 static_assert(LAZYPLUG_DICT == 10 && LAZYPLUG_FILE_PATH == 11 && LAZYPLUG_CALLABLE == 12 &&
-              LAZYPLUG_PACKED == 13);
+              LAZYPLUG_PACKED == 13 && LAZYPLUG_OBJECT == 14);
 static_assert(LAZYPLUG_ELEMENTS(LAZYPLUG_DTYPE_FLOAT, 64) == 0x4002 && LAZYPLUG_TAKES_PACKED_LISTS == 1);
 
 static_assert(sizeof(lazyplug_callback) == 32);
@@ -179,8 +179,11 @@ static_assert(sizeof(lazyplug_setting) == 48);
 AT(lazyplug_setting, key, 8);
 AT(lazyplug_setting, value, 16);
 
-static_assert(sizeof(lazyplug_options) == 80);
-AT(lazyplug_options, cache_dir, 72);
+static_assert(sizeof(lazyplug_devices) == 24);
+AT(lazyplug_devices, stream, 8);
+AT(lazyplug_devices, new_tensor, 16);
+
+static_assert(sizeof(lazyplug_options) == 112);
 AT(lazyplug_options, threads, 4);
 AT(lazyplug_options, paths, 8);
 AT(lazyplug_options, path_count, 16);
@@ -190,3 +193,8 @@ AT(lazyplug_options, settings, 40);
 AT(lazyplug_options, setting_count, 48);
 AT(lazyplug_options, log, 56);
 AT(lazyplug_options, log_user, 64);
+AT(lazyplug_options, cache_dir, 72);
+AT(lazyplug_options, isolated, 80);
+AT(lazyplug_options, isolated_count, 88);
+AT(lazyplug_options, timeout, 96);
+AT(lazyplug_options, worker, 104);
