@@ -4,14 +4,15 @@ It is an exact module with every function in its dict, because the interpreter r
 What would be methods of a subclass are entries of that dict.
 """
 
+import sys
 from _frozen_importlib import ModuleSpec
 
-from ._modules import ModuleType
 from ._spelling import missing_attribute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from inspect import Signature
+    from types import ModuleType
     from typing import Any, Protocol
 
     from . import _native
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
         """What keeps a plugin's one Home, and can be pickled to find it again."""
 
         def _home(self, plugin: str) -> "Home": ...
+else:
+    ModuleType = type(sys)
 
 
 HOOKS = ("__getattr__", "__dir__", "__reduce_ex__")
@@ -49,7 +52,7 @@ class Home:
         )
 
     def fill(self, native: "_native.Registry", keep_functions: bool) -> None:
-        """Makes the module say what the manifest does. A function can be kept if its signature is the same."""
+        """Makes the module say what the manifest does. A function can stay if its signature is the same."""
         version, description, file, docs, _, _ = native.manifest(self.plugin)
         namespace = vars(self.module)
         for name in self.functions.keys() - docs.keys():
@@ -58,9 +61,12 @@ class Home:
         for name, doc in docs.items():
             if not keep_functions or name not in self.functions:
                 self.functions[name] = namespace[name] = native.function(f"{self.plugin}.{name}", self)
-            vars(self.functions[name]).update(
-                __name__=name, __qualname__=name, __module__=self.module.__name__, __doc__=doc or None
-            )
+            self.functions[name].__dict__ |= {
+                "__name__": name,
+                "__qualname__": name,
+                "__module__": namespace["__name__"],
+                "__doc__": doc or None,
+            }
         namespace.update(__doc__=description or None, __all__=list(docs), __file__=file, __version__=version)
 
     def missing(self, name: str) -> object:
