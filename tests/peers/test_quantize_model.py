@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import io
 import os
 import subprocess
 import sys
@@ -126,13 +127,184 @@ def test_the_float_weights_are_freed(scheme):
 
 def test_shared_weights_stay_shared():
     model = nn.Sequential(nn.Embedding(24, 24), nn.Linear(24, 24), nn.Linear(24, 24))
-    model[1].weight = model[2].weight = model[0].weight
+    model[1].weight = model[2].weight
     model.append(model[1])
     original, tokens = copy.deepcopy(model), torch.arange(24)
     for each in (quantize_(model), copy.deepcopy(model)):
         assert each[1]._weights is each[2]._weights and each[3] is each[1]
         assert torch.equal(each[0].weight, original[0].weight)
         assert cosine(each(tokens), original(tokens)) > 0.999
+
+
+def sharing():
+    model = nn.Sequential(*[nn.Linear(256, 256) for _ in range(5)])
+    for layer in model:
+        layer.weight = model[0].weight
+    return model.append(model[0])
+
+
+def saved_size(model):
+    file = io.BytesIO()
+    torch.save(model.state_dict(), file)
+    return file.tell()
+
+
+@each_scheme
+def test_a_shared_weight_is_saved_once(scheme, tmp_path):
+    safetensors = pytest.importorskip("safetensors.torch")
+    model, x = quantize_(sharing(), scheme), torch.randn(3, 256)
+    assert saved_size(model) < 0.33 * saved_size(sharing())
+    state = model.state_dict()
+    assert list(model.state_dict()) == list(state)
+    assert "codes" in model[2].state_dict()
+    safetensors.save_model(model, tmp_path / "model")
+    other = quantize_(sharing(), scheme)
+    safetensors.load_model(other, tmp_path / "model")
+    assert torch.equal(other(x), model(x))
+    with torch.device("meta"):
+        hollow = quantize_(sharing(), scheme)
+    hollow.load_state_dict(state, assign=True)
+    assert torch.equal(hollow(x), model(x)) and torch.equal(hollow[4].weight, model[0].weight)
+
+    untied = quantize_(nn.Sequential(*[nn.Linear(256, 256) for _ in range(6)]), scheme)
+    with pytest.raises(RuntimeError, match=r"layer '1': .* tie the two"):
+        untied.load_state_dict(state, strict=False)
+    with pytest.raises(RuntimeError, match=r"layer '1': .* load them together"):
+        other.load_state_dict({"1.format": state["1.format"]}, strict=False)
+    state["3.format"][0] = 2
+    with pytest.raises(RuntimeError, match=r"layer '3': its 'format' does not fit"):
+        other.load_state_dict(state)
+
+
+@pytest.mark.parametrize(("keeper", "skip"), [(nn.Embedding, []), (nn.Linear, ["1"])])
+def test_a_weight_that_must_stay_float_is_skipped(keeper, skip):
+    model = nn.Sequential(nn.Linear(8, 8), keeper(8, 8), nn.Linear(8, 8))
+    model[0].weight = model[1].weight
+    with pytest.warns(UserWarning, match=r"skipped 0 \(its weight is tied to 1, which keeps the floats\);"):
+        quantize_(model, skip=skip)
+    assert [row.scheme for row in report(model)] == ["skipped", "skipped", "int8_dynamic"]
+    assert model[0].weight is model[1].weight
+    model[0].weight = nn.Parameter(model[0].weight.detach())
+    assert quantize_(model, skip=[*skip, "2"])[0].scheme == "int8_dynamic"
+
+
+def distilbert(kind="AutoModel", **options):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"vocab_size": 50, "dim": 32, "n_layers": 1, "n_heads": 2, "hidden_dim": 32}
+    return getattr(transformers, kind).from_config(transformers.DistilBertConfig(**sizes, **options)).eval()
+
+
+@pytest.mark.filterwarnings("ignore:quantize_ skipped")
+@pytest.mark.parametrize("kind", ["AutoModel", "AutoModelForMaskedLM"])
+def test_loading_without_float_weights(kind):
+    model, tokens = quantize_(distilbert(kind)), torch.tensor([[1, 2, 3]])
+    with torch.device("meta"), pytest.raises(ValueError, match="position_ids' is on the meta device"):
+        quantize_(distilbert(kind))
+
+    def on_meta(module, name, parameter):
+        return parameter if parameter.is_meta else nn.Parameter(parameter.to("meta"), requires_grad=False)
+
+    with nn.modules.module.register_module_parameter_registration_hook(on_meta):
+        hollow = distilbert(kind)
+    assert all(each.is_meta for each in hollow.parameters())
+    quantize_(hollow).load_state_dict(model.state_dict(), assign=True)
+    assert torch.equal(hollow(tokens)[0], model(tokens)[0])
+
+
+@pytest.mark.filterwarnings("ignore:quantize_ skipped")
+@pytest.mark.parametrize("tied", [False, True])
+@pytest.mark.parametrize("mean_resizing", [False, True])
+def test_transformers_resizes_and_ties(tied, mean_resizing):
+    model = quantize_(distilbert("AutoModelForMaskedLM", tie_word_embeddings=tied), "int8_weight_only")
+    assert isinstance(model.vocab_transform, nn.Linear)
+    tokens = torch.tensor([[1, 2, 3]])
+    before = model(tokens).logits
+    model.tie_weights()
+    model.resize_token_embeddings(60, mean_resizing=mean_resizing)
+    after = model(tokens).logits
+    assert after.shape == (1, 3, 60)
+    torch.testing.assert_close(after[..., :50], before)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_resident_memory_falls(mapped, tmp_path):
+    code = f"""
+import os, torch
+from lazyplug.torch import quantize_
+def megabytes():
+    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+quantize_(torch.nn.Linear(1024, 1024))
+torch.ones(2**22)  # After freeing this, glibc takes smaller blocks from its heap.
+model = torch.nn.Sequential(*[torch.nn.Linear(1024, 1024) for _ in range(24)])
+if {mapped}:
+    with open({str(tmp_path / "model")!r}, "wb") as file:
+        torch.save(model.state_dict(), file)
+        os.fsync(file.fileno())
+    floats = model.state_dict()
+    model.load_state_dict(torch.load(file.name, mmap=True), assign=True)
+with torch.no_grad():
+    model(torch.ones(1024))
+before = megabytes()
+quantize_(model)
+print(before - megabytes())"""
+    if mapped and subprocess.check_output(["stat", "-fc%T", tmp_path], text=True) == "tmpfs\n":
+        pytest.skip("the file has no disk to go back to")
+    assert float(python(code)) > 55  # 96 MB of floats become 24 MB of codes
+
+
+@each_scheme
+@pytest.mark.parametrize("fast", [torch.bfloat16, torch.float16])
+def test_autocast_gives_the_type_that_a_float_layer_gives(scheme, fast):
+    for dtype in (torch.float32, torch.bfloat16, torch.float64):
+        original, x = nn.Linear(40, 8, dtype=dtype), torch.randn(3, 40, dtype=dtype)
+        layer = quantize_(copy.deepcopy(original), scheme)
+        torch.compiler.reset()
+        compiled = torch.compile(layer, fullgraph=True, backend="aot_eager")
+        with torch.autocast("cpu", fast):
+            wanted = original(x)
+            for got in (layer(x), compiled(x), nn.functional.linear(x, layer.weight, layer.bias)):
+                assert got.dtype == wanted.dtype and cosine(got, wanted) > 0.99
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_views_of_the_weight_are_read_only(mode):
+    original = nn.Linear(40, 8)
+    layer, values = quantize_(copy.deepcopy(original)), dequantized(original.weight, "int8_dynamic")
+    views = [
+        lambda w: w,
+        lambda w: w[0],
+        lambda w: w.data[:2].T[1],
+        lambda w: w.view(-1).detach(),
+        lambda w: w.float(),
+        lambda w: w.chunk(2)[1],
+        lambda w: next(iter(w)),
+    ]
+    writes = [
+        lambda v: v.zero_(),
+        lambda v: v.__setitem__(0, 1),
+        lambda v: v.__iadd__(1),
+        lambda v: torch.neg(v, out=v),
+        lambda v: torch._foreach_zero_([v]),
+        lambda v: nn.functional.relu(v, inplace=True),
+        lambda v: v.numpy().fill(0),
+    ]
+    with mode():
+        for view in views:
+            assert torch.equal(view(layer.weight), view(values))
+            assert view(layer.weight).tolist() == view(values).tolist()
+            assert type(view(layer.weight).clone().zero_()) is type(view(layer.weight) * 2) is torch.Tensor
+            for write in writes:
+                with pytest.raises((RuntimeError, ValueError), match="read-only"):
+                    write(view(layer.weight))
+        assert torch.equal(copy.deepcopy(layer.weight[0]), values[0])
+        assert repr(layer.weight[0]) == repr(values[0])
+
+
+def test_a_skipped_head_trains():
+    model = quantize_(mlp(), skip=["2"])
+    x = torch.randn(4, 50)
+    model(x).sum().backward()
+    torch.testing.assert_close(model[2].weight.grad, model[:2](x).sum(0).expand(9, -1))
 
 
 def test_hooks_are_kept():

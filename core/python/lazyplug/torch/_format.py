@@ -59,6 +59,11 @@ def read(saved: Mapping[str, object]) -> tuple[Format, bool, dict[str, torch.Ten
     found = Format(SCHEMES[fields[1]], *fields[2:5])
     expected = found.parts()
     given = [name for name in PART_NAMES if name in saved]
+    if not given:
+        raise ValueError(
+            "the checkpoint has no weights for it; if it shared an earlier layer's when it was saved, "
+            "tie the two before quantize_, and load them together"
+        )
     if given != list(expected):
         raise ValueError(f"{found.scheme} is saved as {list(expected)}, but the checkpoint has {given}")
     return found, fields[5] == 1, {name: _checked(name, saved[name], *expected[name]) for name in given}

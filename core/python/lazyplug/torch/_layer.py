@@ -1,6 +1,7 @@
 """The module that a linear layer becomes."""
 # mypy: disable-error-code=import-not-found, allow-subclassing-any
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ from ._weight_view import READ_ONLY, WeightView
 from ._weights import Weights, placed
 
 
-class QuantizedLinear(torch.nn.Module):
+class QuantizedLinear(torch.nn.Linear):
     """A linear layer with quantized weights, for inference. Only `quantize_` makes one.
 
     It has the `in_features`, `out_features` and `bias` of the layer that it was, and a read-only `weight`.
@@ -69,8 +70,12 @@ class QuantizedLinear(torch.nn.Module):
         return super()._apply(fn, *args, **keywords)
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
-        destination[prefix + "format"] = self._weights.format.to_tensor(self.bias is not None)
-        destination.update({prefix + name: part for name, part in self._weights.parts().items()})
+        weights, key = self._weights, prefix + "format"
+        destination[key] = weights.format.to_tensor(self.bias is not None)
+        # safetensors refuses one tensor under two names, so only the first layer that shares them has them.
+        if not weights.is_in(destination):
+            destination.update({prefix + name: part for name, part in weights.parts().items()})
+            weights.saved_as = key, weakref.ref(destination[key])
         super()._save_to_state_dict(destination, prefix, keep_vars)
 
     def _load_from_state_dict(
@@ -86,8 +91,11 @@ class QuantizedLinear(torch.nn.Module):
         own = {prefix + name: name for name in ("format", *_format.PART_NAMES)}
         saved = {name: state[key] for key, name in own.items() if key in state}
         try:
-            if saved:
+            if list(saved) == ["format"] and self._weights.loaded_by is errors:
+                self._load_shared(saved["format"])
+            elif saved:
                 self._load(saved, metadata.get("assign_to_params_buffers", False))
+                self._weights.loaded_by = errors
             else:
                 missing.extend(prefix + name for name in ("format", *self._weights.format.parts()))
         except (ValueError, RuntimeError) as refusal:
@@ -113,6 +121,19 @@ class QuantizedLinear(torch.nn.Module):
         if like.is_meta:
             raise ValueError("it is on the meta device; pass assign=True to load_state_dict")
         self._weights.assign(found, placed(parts, like, copy=True))
-        self._like = like
+        self._note_loaded()
+
+    def _load_shared(self, header: object) -> None:
+        """An earlier layer has loaded the weights."""
+        own = self._weights.format
+        if (
+            not isinstance(header, torch.Tensor)
+            or header.tolist() != own.to_tensor(self.bias is not None).tolist()
+        ):
+            raise ValueError(f"its 'format' does not fit the weights that it shares, {own}, or its bias")
+        self._note_loaded()
+
+    def _note_loaded(self) -> None:
+        self._like = self._like.new_empty(0, device=self._weights.device)
         if self._chosen is not None:
             self._chosen = "as in the checkpoint"

@@ -67,7 +67,17 @@ _define(
 torch.library.register_autograd(_linear_operator, _backward, setup_context=_note_shapes, lib=_library)
 
 
+def _autocast(x: torch.Tensor) -> torch.Tensor:
+    """As for the input of torch.nn.functional.linear."""
+    eligible = x.is_floating_point() and x.dtype != torch.float64 and not x.is_meta
+    if eligible and torch.is_autocast_enabled(x.device.type):
+        return x.to(torch.get_autocast_dtype(x.device.type))
+    return x
+
+
 def linear(weights: Weights, x: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    if torch._C._is_any_autocast_enabled():
+        x = _autocast(x)
     # The operator costs as much as a small product, so it is only for those who watch.
     if (
         is_compiling()

@@ -9,7 +9,7 @@ from typing import TypeVar
 import torch
 
 from .._spelling import hint
-from . import _auto
+from . import _auto, _memory
 from ._format import SCHEMES, Format
 from ._layer import QuantizedLinear
 from ._report import REASON
@@ -46,6 +46,7 @@ def quantize_(
     A layer that cannot be quantized stays as it is, with a warning. `report(model)` lists them all.
     """
     _check_arguments(model, scheme, group_size, example, min_sqnr)
+    _check_buffers(model)
     layers, reasons = _select(model, scheme, [skip] if isinstance(skip, str) else list(skip))
     for layer in layers:
         device = layer.weight.device
@@ -69,6 +70,10 @@ def quantize_(
         weights = Weights(form, quantize(weight, form))
         for layer in group:
             QuantizedLinear._take_over(layer, weights, chosen)
+        if own_scheme != "unquantized":
+            _memory.page_out(weight)
+        del weight
+    _memory.trim_heap()
 
     for layer, reason in reasons.items():
         setattr(layer, REASON, reason)
@@ -89,6 +94,17 @@ def _check_arguments(model: object, scheme: str, group_size: int, example: objec
         raise ValueError(f"example and min_sqnr would be ignored with {scheme}; they are for auto")
 
 
+def _check_buffers(model: torch.nn.Module) -> None:
+    """Some operators take a tensor on the meta device, and return whatever was in memory."""
+    for prefix, module in model.named_modules():
+        for name, buffer in module.named_buffers(prefix, recurse=False):
+            if buffer.is_meta and name.rpartition(".")[2] in module._non_persistent_buffers_set:
+                raise ValueError(
+                    f"the buffer {name!r} is on the meta device, and no state_dict holds its values; "
+                    "put only the parameters on that device, as docs/quantizing-a-model.md shows"
+                )
+
+
 def _select(
     model: torch.nn.Module, scheme: str, skip: list[str]
 ) -> tuple[list[torch.nn.Linear], dict[torch.nn.Module, str]]:
@@ -105,17 +121,26 @@ def _select(
             raise ValueError(f"skip has {pattern!r}, but the model has no module of that name{ending}")
         excluded.update(inner for module in matches for inner in module.modules())
 
-    layers, reasons, complaints = [], {}, []
-    for name, module in model.named_modules():
-        if not isinstance(module, torch.nn.Linear | QuantizedLinear):
-            continue
-        if module in excluded:
-            reasons[module] = "named in skip"
-        elif reason := _obstacle(module, scheme):
-            reasons[module] = reason
-            complaints.append(f"{name or 'the model'} ({reason})")
-        else:
-            layers.append(module)
+    names = {module: name or "the model" for name, module in model.named_modules()}
+    linear = [module for module in names if isinstance(module, torch.nn.Linear)]
+    reasons = {
+        layer: reason
+        for layer in linear
+        if (reason := "named in skip" if layer in excluded else _obstacle(layer, scheme))
+    }
+    # Codes beside floats that have to stay would make the model larger, and undo the tie.
+    keepers = {
+        id(parameter): name
+        for module, name in names.items()
+        if module in reasons or not isinstance(module, torch.nn.Linear)
+        for parameter in module.parameters(recurse=False)
+    }
+    for layer in linear:
+        if layer not in reasons and (keeper := keepers.get(id(layer.weight))):
+            reasons[layer] = f"its weight is tied to {keeper}, which keeps the floats"
+    layers = [layer for layer in linear if layer not in reasons]
+
+    complaints = [f"{names[layer]} ({reason})" for layer, reason in reasons.items() if layer not in excluded]
     if complaints:
         more = f", and {len(complaints) - 3} more" if len(complaints) > 3 else ""
         message = f"quantize_ skipped {', '.join(complaints[:3])}{more}; see lazyplug.torch.report(model)"

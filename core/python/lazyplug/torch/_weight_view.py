@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from . import _operators
 from ._weights import Weights
@@ -45,18 +45,51 @@ class WeightView(torch.Tensor):
             return _operators.linear(
                 args[1].weights, args[0], args[2] if len(args) > 2 else kwargs.get("bias")
             )
-        in_place = name in _ASSIGNMENTS or (name.endswith("_") and not name.endswith("__"))
-        if isinstance(next(iter([*args, *kwargs.values()])) if in_place else kwargs.get("out"), cls):
-            raise RuntimeError(READ_ONLY)
-        return _call_dequantized(func, args, kwargs)
+        return _call_read_only(func, args, kwargs)
 
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return _call_dequantized(func, args, kwargs or {})
+        args, kwargs = tree_map_only(cls, _values, (args, kwargs or {}))
+        return func(*args, **kwargs)
 
 
-def _call_dequantized(func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    args, kwargs = tree_map_only(
-        WeightView, lambda view: _operators.dequantize(view.weights, view.like), (args, kwargs)
-    )
-    return func(*args, **kwargs)
+class ReadOnlyTensor(torch.Tensor):
+    """A view of a dequantized copy, such as `weight[0]`. A write to it would never reach the layer."""
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return _call_read_only(func, args, kwargs or {})
+
+
+_GUARDED = (WeightView, ReadOnlyTensor)
+
+
+def _values(tensor: torch.Tensor) -> torch.Tensor:
+    if isinstance(tensor, WeightView):
+        return _operators.dequantize(tensor.weights, tensor.like)
+    with torch._C.DisableTorchFunctionSubclass():
+        return tensor.as_subclass(torch.Tensor)
+
+
+def _call_read_only(func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    """Calls with plain values. Refuses to write to them, now or through the result."""
+    name = func.__name__
+    in_place = name in _ASSIGNMENTS or kwargs.get("inplace") or (name.endswith("_") and name[-2:] != "__")
+    written = next(iter([*args, *kwargs.values()])) if in_place else kwargs.get("out")
+    if any(isinstance(each, _GUARDED) for each in tree_leaves(written)):
+        raise RuntimeError(READ_ONLY)
+    copies = []
+
+    def unwrap(tensor: torch.Tensor) -> torch.Tensor:
+        copies.append(_values(tensor))
+        return copies[-1]
+
+    def guard(result: Any) -> Any:
+        is_view = type(result) is torch.Tensor and any(torch._C._is_alias_of(result, copy) for copy in copies)
+        return result.as_subclass(ReadOnlyTensor) if is_view else result
+
+    args, kwargs = tree_map_only(_GUARDED, unwrap, (args, kwargs))
+    result = func(*args, **kwargs)
+    if name in ("numpy", "__array__"):
+        result.flags.writeable = False
+    return type(result)(map(guard, result)) if type(result) in (tuple, list) else guard(result)

@@ -67,6 +67,10 @@ def quantize(weight: torch.Tensor, form: Format) -> dict[str, torch.Tensor]:
 class Weights:
     """Layers that shared a float weight share one of these. On the CPU it keeps only the packed codes."""
 
+    # So that the layers save and load them once. PyTorch tells a layer nothing of the others.
+    saved_as: "tuple[str, weakref.ref[torch.Tensor]] | None" = None  # a key and value of the latest state
+    loaded_by: object = None  # the list of errors of the latest load_state_dict
+
     def __init__(self, form: Format, parts: dict[str, torch.Tensor]) -> None:
         self.shape = form.rows, form.features
         self.assign(form, parts)
@@ -114,6 +118,12 @@ class Weights:
         if self._packed is not None:
             parts[:0] = map(torch.from_dlpack, on_torch_threads(lazyplug.plugins.kernel.unpack, self._packed))
         return dict(zip(self.format.parts(), parts, strict=True))
+
+    def is_in(self, state: dict[str, Any]) -> bool:
+        if self.saved_as is None:
+            return False
+        key, value = self.saved_as
+        return key in state and state[key] is value()
 
     def size(self) -> int:
         """In bytes, as saved."""
