@@ -237,19 +237,27 @@ quantize_(torch.nn.Linear(1024, 1024))
 torch.ones(2**22)  # After freeing this, glibc takes smaller blocks from its heap.
 model = torch.nn.Sequential(*[torch.nn.Linear(1024, 1024) for _ in range(24)])
 if {mapped}:
-    with open({str(tmp_path / "model")!r}, "wb") as file:
-        torch.save(model.state_dict(), file)
-        os.fsync(file.fileno())
+    file = {str(tmp_path / "model")!r}
+    torch.save(model.state_dict(), file)
     floats = model.state_dict()
-    model.load_state_dict(torch.load(file.name, mmap=True), assign=True)
+    model.load_state_dict(torch.load(file, mmap=True), assign=True)
 with torch.no_grad():
     model(torch.ones(1024))
 before = megabytes()
 quantize_(model)
 print(before - megabytes())"""
-    if mapped and subprocess.check_output(["stat", "-fc%T", tmp_path], text=True) == "tmpfs\n":
-        pytest.skip("the file has no disk to go back to")
     assert float(python(code)) > 55  # 96 MB of floats become 24 MB of codes
+
+
+def test_float_weights_that_someone_holds_keep_their_values(tmp_path):
+    model = nn.Sequential(*[nn.Linear(256, 256) for _ in range(3)])
+    torch.save(model[:2].state_dict(), tmp_path / "model")
+    model[:2].load_state_dict(torch.load(tmp_path / "model", mmap=True), assign=True)
+    held = [layer.weight.detach() for layer in model]  # mapped, mapped and changed, and on the heap
+    held[1][100, 7] = 5
+    wanted = [each.clone() for each in held]
+    quantize_(model)
+    assert all(map(torch.equal, held, wanted))
 
 
 @each_scheme

@@ -3,19 +3,33 @@
 
 import ctypes
 import mmap
+import os
 
 import torch
 
-_MADV_PAGEOUT = 21
+_FROM_A_FILE = 1 << 61  # in a page's entry of /proc/self/pagemap; a private write clears it
 _libc = ctypes.CDLL(None)
 
 
-def page_out(weight: torch.Tensor) -> None:
-    """A checkpoint stays mapped for as long as any tensor of it lives. This changes no value."""
-    if weight.is_cpu and weight.is_contiguous() and not weight.untyped_storage().resizable():
-        start = weight.data_ptr() // mmap.PAGESIZE * mmap.PAGESIZE
-        size = weight.data_ptr() + weight.nbytes - start
-        _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), _MADV_PAGEOUT)
+def release_file_pages(weight: torch.Tensor) -> None:
+    """A checkpoint stays mapped for as long as any tensor of it lives. A later read brings the pages back."""
+    if not weight.is_cpu or not weight.is_contiguous():
+        return
+    first = -(-weight.data_ptr() // mmap.PAGESIZE)
+    count = (weight.data_ptr() + weight.nbytes) // mmap.PAGESIZE - first
+    if count > 0 and _are_from_a_file(first, count):
+        start, size = ctypes.c_void_p(first * mmap.PAGESIZE), ctypes.c_size_t(count * mmap.PAGESIZE)
+        _libc.madvise(start, size, mmap.MADV_DONTNEED)
+
+
+def _are_from_a_file(first: int, count: int) -> bool:
+    """Any other page would lose its values, and someone may still hold the weight."""
+    try:
+        with open("/proc/self/pagemap", "rb", buffering=0) as pagemap:
+            entries = memoryview(os.pread(pagemap.fileno(), 8 * count, 8 * first)).cast("Q")
+    except OSError:
+        return False
+    return len(entries) == count and all(entry & _FROM_A_FILE for entry in entries)
 
 
 def trim_heap() -> None:

@@ -71,7 +71,7 @@ def quantize_(
         for layer in group:
             QuantizedLinear._take_over(layer, weights, chosen)
         if own_scheme != "unquantized":
-            _memory.page_out(weight)
+            _memory.release_file_pages(weight)
         del weight
     _memory.trim_heap()
 
