@@ -16,6 +16,28 @@ bool SameFile(const Entry& a, const Entry& b) {
   return std::filesystem::equivalent(a.manifest.file, b.manifest.file, absent);
 }
 
+// RealPath asks the system about each part of a path. Installed plugins are many folders in one, which is
+// resolved once.
+class RealPaths {
+ public:
+  std::string Of(const std::string& path, std::error_code& error) {
+    const size_t name = path.rfind('/') + 1;
+    const bool beside_last = name > 0 && path.compare(0, name, parent_) == 0;
+    if (!beside_last) parent_ = path.substr(0, name), real_parent_.clear();
+    if (beside_last && name < path.size() && path[name] != '.' && !std::filesystem::is_symlink(path, error) &&
+        !error) {
+      if (real_parent_.empty()) real_parent_ = platform::RealPath(parent_, error);
+      return base::Cat(real_parent_, real_parent_ == "/" ? "" : "/", std::string_view(path).substr(name));
+    }
+    error.clear();
+    return platform::RealPath(path, error);
+  }
+
+ private:
+  std::string parent_;  // of the last path, with its slash
+  std::string real_parent_;
+};
+
 }  // namespace
 
 Catalog::Catalog(const std::vector<std::string>& directories, std::vector<Entry> preset,
@@ -23,10 +45,11 @@ Catalog::Catalog(const std::vector<std::string>& directories, std::vector<Entry>
   const bool trust = settings.index_use == IndexUse::kTrust;
   if (!preset.empty()) sources_.push_back(SourceOfEntries(std::move(preset)));
   std::set<std::string> seen;
+  RealPaths real_paths;
   for (const std::string& given : directories) {
     // Resolved now, so that a later chdir or a retargeted link changes nothing.
     std::error_code error;
-    std::string directory = platform::RealPath(given, error);
+    std::string directory = real_paths.Of(given, error);
     if (!error && (directories.size() == 1 || seen.insert(directory).second)) {
       std::unique_ptr<Source> source = trust ? TrustIndex(directory, shortages_) : nullptr;
       if (!source) source = ListDirectory(directory, settings, error);

@@ -82,6 +82,19 @@ std::vector<const Entry*> Resolver::Providers(const Entry& from, const Dependenc
   return providers;
 }
 
+std::vector<const Entry*> Resolver::Named(const Entry& from) const {
+  std::vector<const Entry*> named;
+  for (const Dependency& dependency : from.manifest.dependencies) {
+    if (manifest::NamesInterface(dependency.name)) {
+      std::ranges::copy(EnabledProviders(dependency.name), std::back_inserter(named));
+    } else if (const Entry* entry = catalog_.Find(dependency.name);
+               entry != nullptr && Enabled(dependency.name)) {
+      named.push_back(entry);
+    }
+  }
+  return named;
+}
+
 Resolution Resolver::Resolve(const Entry& from, const Dependency& dependency) const {
   if (manifest::NamesInterface(dependency.name)) {
     if (const Entry* best = FirstOther(Fitting(dependency), from)) return {best};

@@ -46,6 +46,8 @@ class Resolver {
   const std::vector<const Entry*>& Fitting(const Dependency& dependency) const;
   // Those, without `from`.
   std::vector<const Entry*> Providers(const Entry& from, const Dependency& dependency) const;
+  // The enabled plugins that its dependencies name, or that provide them, of any version.
+  std::vector<const Entry*> Named(const Entry& from) const;
   // For a dependency that did not resolve: "'a' requires 'b' ^2, but 1.0.0 is installed", and the remedy.
   base::Fault Explain(const Entry& from, const Dependency& dependency, ErrorCode why_not) const;
 

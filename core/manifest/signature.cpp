@@ -119,8 +119,9 @@ class SignatureParser : public Scanner {
     if (!ParseLiteral(out.default_value.emplace(), 0)) return false;
     return Fits(*out.default_value, out.type) ||
            FailAt(default_start, Cat("the default of '", out.name, "' is not of type ", out.type.ToString()),
-                  KindOf(*out.default_value) == LAZYPLUG_NONE ? "add '| None' to the type"
-                                                              : "change the default or the type");
+                  out.type.Allows(LAZYPLUG_OBJECT) ? "an object's default is no list or dict; use None"
+                  : KindOf(*out.default_value) == LAZYPLUG_NONE ? "add '| None' to the type"
+                                                                : "change the default or the type");
   }
 
   bool ParseType(Type& out, int depth) {

@@ -90,6 +90,8 @@ class File {
 
   const FileStatus& status() const { return status_; }
   uint64_t size() const { return status_.stamp.size; }
+  // By which a child process can open this very file, even if it has lost its name.
+  std::string PathForChild() const;
   int native_handle() const { return handle_; }
 
   // False unless all `size` bytes were read. Any thread may call it.

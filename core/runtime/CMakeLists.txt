@@ -5,8 +5,8 @@ lazyplug_add_unit(runtime engine.cpp open.cpp registry.cpp search_path.cpp
   lifecycle/providers.cpp lifecycle/retirement.cpp lifecycle/snapshot.cpp lifecycle/standing.cpp lifecycle/stop_order.cpp
   reports/environment.cpp reports/errors.cpp reports/problems.cpp reports/stats.cpp
   services/packing.cpp services/pool.cpp services/services.cpp services/settings.cpp services/tensor_memory.cpp)
-lazyplug_add_unit(isolation isolation/briefing.cpp isolation/channel.cpp isolation/isolated.cpp isolation/link.cpp
-  isolation/pack.cpp isolation/proxies.cpp isolation/segments.cpp isolation/tensor_copy.cpp isolation/unpack.cpp
+lazyplug_add_unit(isolation isolation/briefing.cpp isolation/channel.cpp isolation/company.cpp isolation/isolated.cpp
+  isolation/link.cpp isolation/pack.cpp isolation/proxies.cpp isolation/segments.cpp isolation/tensor_copy.cpp isolation/unpack.cpp
   isolation/worker_link.cpp)
 # For this file alone, so that another prefix recompiles nothing else.
 set_source_files_properties(search_path.cpp TARGET_DIRECTORY lazyplug PROPERTIES COMPILE_DEFINITIONS

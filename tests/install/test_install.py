@@ -62,7 +62,7 @@ def built(way):
 
 def unpack(way, folder):
     shutil.unpack_archive(built(way), folder, "zip")
-    for program in ("bin/plugcheck", "lib/lazyplug/check_plugin"):
+    for program in ("bin/plugcheck", "lib/lazyplug/check_plugin", "lib/lazyplug/worker"):
         (folder / "lazyplug/_prefix" / program).chmod(0o755)
     return folder
 
@@ -81,6 +81,11 @@ def test_nothing_else_is_installed(installed):
 def test_the_readme_s_example_runs(installed, source_dir):
     code = first_example(source_dir / "README.md") + "\nimport lazyplug; assert lazyplug.loaded()"
     installed.run("python", "-c", code)
+
+
+def test_the_worker_is_found(installed):
+    decode = "lazyplug.Registry(isolated=['float8']).module('float8').decode"
+    assert installed.ask(f"memoryview({decode}(bytes([0x38]))).tolist()") == "[1.0]"
 
 
 def test_plugcheck_runs_and_finds_the_bundled_plugins(installed):

@@ -49,7 +49,7 @@ def group_sources(build_dir: Path, sources: set[Path]) -> dict[tuple[str, Option
 def lint(unit: Path, options: Options, members: list[Path]) -> bool:
     unit.write_text("".join(f'#include "{member}"\n' for member in members))
     start = time.monotonic()
-    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--", *options]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--", *options]
     done = subprocess.run(command, capture_output=True, text=True)
     print(f"{time.monotonic() - start:5.1f} s  {unit.name}", flush=True)
     if done.returncode != 0:

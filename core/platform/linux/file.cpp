@@ -137,6 +137,8 @@ File::~File() {
   if (handle_ >= 0) close(handle_);
 }
 
+std::string File::PathForChild() const { return base::Cat("/proc/", getpid(), "/fd/", handle_); }
+
 bool File::missing() const { return error_.value() == ENOENT || error_.value() == ENOTDIR; }
 
 std::string File::WhyNot() const {

@@ -13,16 +13,34 @@ if TYPE_CHECKING:
 
     from ._registry import Registry
 
-    Owner = Callable[[], Registry | None]
 
-# By module: the registry that has last asked for it, the plugin's name, its manifest's file and its defaults.
-_askers: "dict[str, tuple[Owner, str, str, dict[str, Any]]]" = {}
+class Asker:
+    """One plugin of one registry, which has asked for a module."""
+
+    def __init__(
+        self,
+        owner: "Callable[[], Registry | None]",
+        plugin: str,
+        module: str,
+        file: str,
+        defaults: "dict[str, Any] | None",
+    ) -> None:
+        self.owner, self.plugin, self.module, self.file = owner, plugin, module, file
+        self.defaults = defaults or {}
+
+    def is_open(self) -> bool:
+        registry = self.owner()
+        return registry is not None and not registry._closed
+
+
+# By module, those whose load has succeeded, the latest last.
+_askers: dict[str, list[Asker]] = {}
 # Imported, but not as their manifests say. The next try must not find them in sys.modules.
 _unfit: set[str] = set()
 
 
 class Context:
-    """What a plugin in Python has of its host. It looks that up at each use, so a module can make one at its top."""
+    """What a plugin in Python has of its host. Each use looks that up, so make one at the module's top."""
 
     __module__ = "lazyplug"
 
@@ -30,21 +48,27 @@ class Context:
         """`module` is `__name__`, in the plugin's module or in one below it."""
         self._module = module
 
-    def _asker(self) -> "tuple[Owner, str, str, dict[str, Any]]":
+    def _asker(self) -> Asker:
+        from ._native import running_plugin
+
+        running: Asker | None = running_plugin()
         name = self._module
-        while name and name not in _askers:
+        while name:
+            if running is not None and running.module == name:
+                return running
+            for asker in reversed(_askers.get(name, [])):
+                if asker.is_open():
+                    return asker
             name = name.rpartition(".")[0]
-        if not name:
-            raise PluginError(
-                f"no registry has loaded {self._module!r} as a plugin; call it through registry.module()",
-                "not_found",
-            )
-        return _askers[name]
+        raise PluginError(
+            f"no open registry has loaded {self._module!r} as a plugin; call it through registry.module()",
+            "not_found",
+        )
 
     @property
     def registry(self) -> "Registry":
         """The registry that has loaded the plugin: the way to the plugins that it requires and uses."""
-        registry = self._asker()[0]()
+        registry = self._asker().owner()
         if registry is None:
             raise PluginError(f"the registry that loaded {self._module!r} is gone", "closed")
         return registry
@@ -52,13 +76,13 @@ class Context:
     @property
     def config(self) -> "dict[str, Any]":
         """The manifest's [config], with the host's overrides."""
-        _, plugin, _, defaults = self._asker()
-        return {**defaults, **self.registry._options["config"].get(plugin, {})}
+        asker = self._asker()
+        return {**asker.defaults, **self.registry._options["config"].get(asker.plugin, {})}
 
     @property
     def directory(self) -> str:
         """That of the manifest, for the plugin's own files."""
-        return os.path.dirname(self._asker()[2])
+        return os.path.dirname(self._asker().file)
 
 
 class Refusal(Exception):
@@ -69,9 +93,16 @@ def _is_within(name: str, module: str) -> bool:
     return name == module or name.startswith(module + ".")
 
 
+def _own_modules(module: str) -> list[str]:
+    """It, and those below it that are not another plugin's."""
+    others = [other for other in list(_askers) if other.startswith(module + ".")]
+    below = [name for name in list(sys.modules) if _is_within(name, module)]
+    return [name for name in below if not any(_is_within(name, other) for other in others)]
+
+
 def _set_aside(module: str) -> "dict[str, ModuleType]":
     """Makes the next import read the source again. The old functions keep their own globals."""
-    old = {name: sys.modules.pop(name) for name in list(sys.modules) if _is_within(name, module)}
+    old = {name: sys.modules.pop(name) for name in _own_modules(module)}
     for each in old.values():
         # Bytecode passes for fresh if the source has the same size, and was written in the same second.
         cached = getattr(getattr(each, "__spec__", None), "cached", None)
@@ -86,7 +117,7 @@ def _set_aside(module: str) -> "dict[str, ModuleType]":
 
 
 def _put_back(module: str, old: "dict[str, ModuleType]") -> None:
-    for name in [name for name in list(sys.modules) if _is_within(name, module)]:
+    for name in _own_modules(module):
         del sys.modules[name]
     sys.modules.update(old)
     package, _, child = module.rpartition(".")
@@ -162,14 +193,9 @@ def _function(module: "ModuleType", name: str, positional: int, keywords: list[s
     return eval(f"lambda {', '.join(places)}: function({', '.join(passed)})", {"function": function})
 
 
-def load(
-    module: str,
-    functions: list[tuple[str, int, list[str]]],
-    afresh: bool,
-    asker: "tuple[Owner, str, str, dict[str, Any]]",
-) -> tuple[str, list[object]]:
+def load(asker: Asker, functions: list[tuple[str, int, list[str]]], afresh: bool) -> tuple[str, list[object]]:
     """Returns the module's file, and what to call for each function. Raises a Refusal."""
-    before, _askers[module] = _askers.get(module, asker), asker
+    module = asker.module
     afresh = afresh or module in _unfit
     _unfit.discard(module)
     old = _set_aside(module) if afresh else None
@@ -182,9 +208,16 @@ def load(
                 "make the call inside a function, after the import",
                 "",
             )
-        return getattr(imported, "__file__", None) or "", [_function(imported, *each) for each in functions]
+        callables = [_function(imported, *each) for each in functions]
     except BaseException:
         if old is not None:
             _put_back(module, old)
-            _askers[module] = before
         raise
+    for other in list(_askers) if afresh else ():
+        package, _, child = other.rpartition(".")
+        if _is_within(package, module) and package in sys.modules and other in sys.modules:
+            vars(sys.modules[package]).setdefault(child, sys.modules[other])
+    rest = [each for each in _askers.get(module, []) if each.is_open()]
+    same = (asker.owner(), asker.plugin)
+    _askers[module] = [*(each for each in rest if (each.owner(), each.plugin) != same), asker]
+    return getattr(imported, "__file__", None) or "", callables

@@ -118,7 +118,11 @@ class Registry:
         `accept` is asked with the manifest. Plugins that cannot load are left out.
         """
         native = self._open()
-        names = native.providers(check_name(interface, "an interface's id"))
+        if not check_name(interface, "an interface's id").partition("/")[2].isdigit():
+            raise ValueError(
+                f"an interface's id ends in its major version, as in 'mylib.codec/1', not {interface!r}"
+            )
+        names = native.providers(interface.encode(errors="backslashreplace").decode())
         if metadata:
             names = [name for name in names if _matches(native.manifest(name)[5] or {}, metadata)]
         if accept is not None:
@@ -224,7 +228,9 @@ class Registry:
 
 def _matches(metadata: "dict[str, Any]", wanted: dict[str, object]) -> bool:
     def has(key: str, value: object) -> bool:
-        return metadata.get(key) == value or (isinstance(metadata.get(key), list) and value in metadata[key])
+        return key in metadata and (
+            metadata[key] == value or (isinstance(metadata[key], list) and value in metadata[key])
+        )
 
     return all(has(key, value) for key, value in wanted.items())
 

@@ -85,6 +85,10 @@ std::string HoldInterruption(const PythonError& interruption) {
   return "it " + std::string(kInterrupted);
 }
 
+void RaiseIfInterrupted() {
+  if (held_interruption != nullptr) Raise(Error{.cause = std::string(kInterrupted)});
+}
+
 void Raise(const Error& error) {
   const bool interrupted = held_interruption != nullptr && error.cause.ends_with(kInterrupted);
   const Object exception =

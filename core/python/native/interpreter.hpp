@@ -63,6 +63,8 @@ struct EndsWithoutGil : T {
 // For a KeyboardInterrupt or the like, which has ended this thread's work for the registry. Raise puts it in
 // place of an error whose cause ends with what this returns.
 std::string HoldInterruption(const PythonError& interruption);
+// For work that reports no error, such as stopping a plugin.
+void RaiseIfInterrupted();
 // Takes the pending exception. Makes it the cause of a new one, whose message ends with its own.
 [[noreturn, gnu::cold]] void RaiseFromPending(PyObject* type, const std::string& message);
 

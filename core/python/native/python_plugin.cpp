@@ -48,6 +48,19 @@ ErrorCode CodeOfException(const PythonError& error) {
   return error.matches(PyExc_ValueError) ? ErrorCode::kInvalidArgument : ErrorCode::kFailed;
 }
 
+// Marks this thread as running a function of that plugin.
+class Running {
+ public:
+  explicit Running(Ref asker) : outer_(std::exchange(innermost, asker.ptr())) {}
+  Running(const Running&) = delete;
+  ~Running() { innermost = outer_; }
+
+  static inline constinit thread_local PyObject* innermost = nullptr;
+
+ private:
+  PyObject* outer_;
+};
+
 struct PythonFunction {
   // Throws an Exception if it does not fit.
   Value ReadResult(Ref returned, const DynamicFunction* origin) const try {
@@ -63,6 +76,7 @@ struct PythonFunction {
   }
 
   Value Run(const lazyplug_value* args) const {
+    const Running running(asker);
     std::optional<EndsWithoutGil<DynamicFunction>> origin;
     if (python::HasHandles(*signature)) {
       const std::optional<Registry> open = registry();
@@ -86,6 +100,7 @@ struct PythonFunction {
   std::string name;  // "plugin.function"
   std::function<std::optional<Registry>()> registry;
   const Manifest& manifest;
+  Object asker;
 };
 
 struct PythonFunctions {
@@ -134,17 +149,18 @@ class PythonInterpreter final : public Interpreter {
       wanted.append(Tuple(function.name, positional, keywords));
     }
     const Object defaults = FromLiteral(manifest.config);
-    const Object loaded = python::Import("lazyplug._python_plugin")
-                              .call("load", manifest.python, wanted, module.afresh,
-                                    Tuple(Ref(owner_.get()), manifest.name, FromPath(manifest.file),
-                                          defaults.is_none() ? Dict() : defaults));
+    const Object helper = python::Import("lazyplug._python_plugin");
+    const Object asker = helper.call("Asker", Ref(owner_.get()), manifest.name, manifest.python,
+                                     FromPath(manifest.file), defaults);
+    const Running importing(asker);
+    const Object loaded = helper.call("load", asker, wanted, module.afresh);
     module.file = BytesOfPath(ItemOf(loaded, 0));
     auto functions = std::make_unique<PythonFunctions>();
     const Object callables = TupleOf(ItemOf(loaded, 1));
     for (Function& function : module.functions) {
       function.user = &functions->all.emplace_back(
           PythonFunction{ItemOf(callables, functions->all.size()), function.signature,
-                         manifest.name + "." + function.name, module.registry, manifest});
+                         manifest.name + "." + function.name, module.registry, manifest, asker});
     }
     return std::shared_ptr<PyObject>(Encapsulate(std::move(functions)).release(), &ReleaseFromAnyThread);
   }
@@ -183,6 +199,8 @@ class PythonInterpreter final : public Interpreter {
 
 std::shared_ptr<Interpreter> NewInterpreter(Ref owner) { return std::make_shared<PythonInterpreter>(owner); }
 
+Object RunningPlugin(Ref) { return Running::innermost != nullptr ? Object(Running::innermost) : None(); }
+
 bool IsSimple(const Signature& signature) {
   auto simple = [](const Type& type) { return (type.kinds & ~detail::kObjectKinds) == 0; };
   return simple(signature.result) && std::ranges::all_of(signature.parameters, simple, &Parameter::type);
@@ -200,6 +218,7 @@ Object CallDirectly(const DynamicFunction& function, const Signature& signature,
       [](void* data, void* user) {
         auto& [given, result] = *static_cast<Call*>(data);
         const auto& callee = *static_cast<const PythonFunction*>(user);
+        const Running running(callee.asker);
         result = Checked(CallWith(callee.callable, given));
         if (FitsAsItIs(result.ptr(), callee.signature->result)) return;
         try {

@@ -14,6 +14,9 @@ namespace lazyplug::python {
 // `owner` is a weak reference to the lazyplug.Registry.
 std::shared_ptr<Interpreter> NewInterpreter(Ref owner);
 
+// The Asker of the plugin whose function or import this thread is in; None if there is none.
+Object RunningPlugin(Ref module);
+
 // Whether all its types are such that a Python object can be seen to fit, and be passed on as it is.
 bool IsSimple(const Signature& signature);
 

@@ -183,12 +183,14 @@ Object Reload(Ref self, Ref plugin) {
   const Registry& registry = RegistryOf(self);
   const std::string_view name = TextOf(plugin);
   Take(RunPluginCode([&] { return registry.Reload(name); }));
+  RaiseIfInterrupted();
   return None();
 }
 
 Object Close(Ref self) {
   const Registry& registry = RegistryOf(self);
   RunPluginCode([&] { return registry.Close(), true; });
+  RaiseIfInterrupted();
   return None();
 }
 
@@ -230,7 +232,10 @@ void BindRegistry(Ref module) {
                                   {}};
   Class<OpenRegistry>::Add(module, "lazyplug._native.Registry", "What a lazyplug.Registry has opened.",
                            {Slot(Py_tp_methods, methods)});
-  static PyMethodDef functions[] = {Method<&Open>("open"), Method<&FormatCalls>("format_calls"), {}};
+  static PyMethodDef functions[] = {Method<&Open>("open"),
+                                    Method<&FormatCalls>("format_calls"),
+                                    Method<&RunningPlugin>("running_plugin"),
+                                    {}};
   Checked(PyModule_AddFunctions(module.ptr(), functions));
 }
 

@@ -15,6 +15,8 @@ constexpr lazyplug_handle_type kCallableHandle = {sizeof(lazyplug_handle_type), 
                                                   [](void* object) { delete static_cast<Value*>(object); },
                                                   nullptr};
 
+constinit thread_local const Signature* running_signature = nullptr;
+
 const lazyplug_value& CallableIn(const Value& handle) {
   return static_cast<const Value*>(handle.raw().as.handle->object)->raw();
 }
@@ -53,6 +55,7 @@ Result<Value> Guard::Run(std::span<const lazyplug_value> args) const {
   if (!error) error = marshal.Prepare({});
   if (!error) {
     lazyplug_value result{};
+    running_signature = signature.get();
     const lazyplug_status status = inner.call(inner.user, marshal.arguments(), args.size(), &result);
     if (status != LAZYPLUG_OK) return ErrorOfCallback(inner, status, &result);
     error = marshal.Finish(result);
@@ -118,6 +121,8 @@ const lazyplug_callback& Unguarded(const lazyplug_callback& callback, const Hand
   return guard.home.get() == &home && !guard.gate->closed() ? *CallableIn(guard.handle).as.callback
                                                             : callback;
 }
+
+const Signature& SignatureOfRunningCallback() { return *running_signature; }
 
 bool IsWhole(const lazyplug_callback* callback) {
   return callback != nullptr && callback->size > offsetof(lazyplug_callback, fields) &&

@@ -21,6 +21,9 @@ Value GuardCallback(const lazyplug_value& callable, std::shared_ptr<const Signat
 // What it guards, if it is a guard for a callable that lives in `home`; else itself.
 const lazyplug_callback& Unguarded(const lazyplug_callback& callback, const Handles& home);
 
+// Of the callable that a guard has just called on this thread. Ask before anything else is called.
+const Signature& SignatureOfRunningCallback();
+
 bool IsWhole(const lazyplug_callback* callback);
 
 // As `new_callback` in plugin.h.

@@ -63,7 +63,8 @@ Result<std::vector<const Plugin*>> Updater::StartBeside(std::string_view name) {
       refused_.push_back(fresh.entry);
       const Plugin* failed = &loader_.PluginOf(*fresh.entry);
       loader_.around().retirement.Add({&failed, 1});
-      return *std::move(error);
+      if (error->code != ErrorCode::kInitFailed || error->plugin != name) return *std::move(error);
+      return refuse({entry, {}, {error->code, error->cause, "remove that cause, then reload it again"}});
     }
   }
   stamp_.reset();

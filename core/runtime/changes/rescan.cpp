@@ -122,6 +122,28 @@ Result<std::vector<Amendment>> Updater::ReadChanges(Changes& changes) {
   return amendments;
 }
 
+std::vector<const Plugin*> Updater::IsolatedWith(std::span<const Amendment> amendments) {
+  std::vector<const Plugin*> found;
+  if (snapshot_.options.isolated.empty()) return found;
+  const Revision after(snapshot_.catalog(), amendments, snapshot_.options);
+  std::set<std::string_view> changed;
+  for (const Amendment& change : amendments) changed.insert(change.name);
+  for (const std::string& name : loader_.Loaded()) {
+    const Plugin* plugin = Running(name);
+    if (plugin == nullptr || !plugin->isolated()) continue;
+    std::vector<const Entry*> met = {&plugin->entry()};
+    std::set<std::string_view> names = {name};
+    for (size_t next = 0; next < met.size(); ++next) {
+      for (const Entry* each : after.resolver.Named(*met[next])) {
+        if (names.insert(each->name()).second) met.push_back(each);
+      }
+    }
+    if (std::ranges::any_of(names, [&](std::string_view each) { return changed.contains(each); }))
+      found.push_back(plugin);
+  }
+  return found;
+}
+
 Result<Changes> Updater::Rescan(std::optional<std::vector<std::string>> directories) {
   Changes changes;
   std::vector<const Plugin*> replaced;
@@ -135,7 +157,9 @@ Result<Changes> Updater::Rescan(std::optional<std::vector<std::string>> director
     const catalog::Catalog& before = snapshot_.catalog();
     std::set<std::string> named;
     for (const Amendment& change : *amendments) named.insert(change.name);
-    for (const Plugin* plugin : loader_.TakeChangedLibraries()) {
+    std::vector<const Plugin*> outdated = loader_.TakeChangedLibraries();
+    if (!amendments->empty()) std::ranges::copy(IsolatedWith(*amendments), std::back_inserter(outdated));
+    for (const Plugin* plugin : outdated) {
       const std::optional<uint64_t> fingerprint = before.FingerprintOf(plugin->name());
       if (fingerprint && named.insert(plugin->name()).second)
         amendments->push_back({plugin->name(), std::make_shared<Entry>(plugin->entry()), fingerprint});

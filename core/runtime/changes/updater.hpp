@@ -36,6 +36,8 @@ class Updater {
 
   // These are in rescan.cpp.
   Result<std::vector<catalog::Amendment>> ReadChanges(Changes& changes);
+  // The running plugins whose workers have, or could load, one of those.
+  std::vector<const Plugin*> IsolatedWith(std::span<const catalog::Amendment> amendments);
   void HoldBackHarmful(std::vector<catalog::Amendment>& amendments, std::vector<Problem>& problems);
 
   Result<std::vector<const Plugin*>> StartBeside(std::string_view name);

@@ -94,21 +94,18 @@ std::chrono::nanoseconds SoundTime(const lazyplug_value& number) {
 }
 
 // No plugin can read its metadata, so the host's settings for it travel in their place.
-Draft::Draft(std::span<const catalog::Entry* const> entries, const Options& options)
-    : Draft(Subject::kStart, Edition(), entries[0]->name()) {
+Draft::Draft(std::span<const catalog::Entry> entries, const Options& options)
+    : Draft(Subject::kStart, Edition(), entries[0].name()) {
   Add(int64_t{options.threads})
       .Add(options.host ? options.host->name : "")
       .Add(options.host ? options.host->version : "");
-  for (const catalog::Entry* entry : entries) {
-    catalog::Entry told = *entry;
-    const auto settings = options.config.find(entry->name());
+  for (catalog::Entry told : entries) {
+    const auto settings = options.config.find(told.name());
     told.manifest.metadata = settings == options.config.end()
                                  ? Literal::Table()
                                  : Literal::Table(settings->second.begin(), settings->second.end());
-    const std::string& file = entry->manifest.file;
-    Add(file.substr(0, file.rfind('/')))
-        .Add(entry->name())
-        .Add(catalog::Record::Encode(told, std::nullopt, 0));
+    const std::string& file = told.manifest.file;
+    Add(file.substr(0, file.rfind('/'))).Add(told.name()).Add(catalog::Record::Encode(told, std::nullopt, 0));
   }
 }
 

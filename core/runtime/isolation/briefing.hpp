@@ -30,7 +30,7 @@ class Draft {
   // `age` is how long ago it began.
   Draft(const LoadRecord& load, std::chrono::nanoseconds age);
   // The worker reads no manifest: it is told the host's, with the isolated plugin's first.
-  Draft(std::span<const catalog::Entry* const> entries, const Options& options);
+  Draft(std::span<const catalog::Entry> entries, const Options& options);
 
   Draft& Add(std::string_view text);
   Draft& Add(int64_t number);

@@ -1,17 +1,16 @@
 #include "runtime/isolation/isolated.hpp"
 
 #include <map>
-#include <set>
 #include <system_error>
 
 #include "backends/failure.hpp"
 #include "backends/library_choice.hpp"
 #include "base/text.hpp"
-#include "manifest/names.hpp"
 #include "manifest/records.hpp"
 #include "manifest/signature.hpp"
 #include "runtime/calls/value_check.hpp"
 #include "runtime/isolation/briefing.hpp"
+#include "runtime/isolation/company.hpp"
 #include "runtime/isolation/worker_link.hpp"
 #include "runtime/reports/errors.hpp"
 #include "runtime/services/services.hpp"
@@ -19,42 +18,7 @@
 namespace lazyplug::isolation {
 namespace {
 
-using catalog::Entry;
 using platform::Lock;
-
-// What keeps a plugin in the host's process; empty if nothing does.
-std::string_view Anchor(const Entry& entry) {
-  if (entry.is_host) return "is an interface of the host";
-  if (entry.builtin != nullptr) return "is linked into the host";
-  if (entry.whole != nullptr) return "works on a device's memory";
-  return entry.manifest.python.empty() ? "" : "is written in Python";
-}
-
-// The plugin, and all that it could reach and a worker could run.
-std::variant<std::vector<const Entry*>, base::Fault> Company(const Entry& root,
-                                                             const catalog::Resolver& resolver) {
-  auto anchored = [&](std::string cause) {
-    return base::Fault{ErrorCode::kUnavailable, std::move(cause) + ", so it cannot run in a worker process",
-                       "take it out of the option `isolated`"};
-  };
-  if (!Anchor(root).empty()) return anchored(base::Cat("it ", Anchor(root)));
-  std::vector<const Entry*> met = {&root};
-  std::set<std::string_view> names = {root.name()};
-  for (size_t next = 0; next < met.size(); ++next) {
-    const Entry& entry = *met[next];
-    for (const catalog::Dependency& dependency : entry.manifest.dependencies) {
-      const bool interface = manifest::NamesInterface(dependency.name);
-      const Entry* best = resolver.Resolve(entry, dependency).target;
-      if (best == nullptr || (best->is_host && !interface)) continue;
-      if (next == 0 && dependency.eager && !Anchor(*best).empty())
-        return anchored(base::Cat("it requires '", dependency.name, "', which ", Anchor(*best)));
-      for (const Entry* each : interface ? resolver.Providers(entry, dependency) : std::vector{best}) {
-        if (Anchor(*each).empty() && names.insert(each->name()).second) met.push_back(each);
-      }
-    }
-  }
-  return met;
-}
 
 class IsolatedBackend final : public backends::Backend {
  public:
@@ -63,7 +27,8 @@ class IsolatedBackend final : public backends::Backend {
 
   std::optional<base::Fault> Load(backends::Origin& origin) override {
     const Manifest& manifest = plugin_.entry().manifest;
-    origin = backends::OriginNow(backends::ChosenLibraryPath(manifest));
+    library_path_ = backends::ChosenLibraryPath(manifest);
+    origin = {library_path_, library_.emplace(library_path_).status().stamp};
     manifest::Records records(manifest);
     for (const Manifest::Function& function : manifest.functions) {
       functions_[function.name] = {
@@ -73,11 +38,14 @@ class IsolatedBackend final : public backends::Backend {
     }
     const Result<std::shared_ptr<WorkerLink>> link = Worker();
     if (link) return std::nullopt;
+    library_.reset();
     const Error& error = link.error();
     const bool own = error.plugin.empty() || error.plugin == manifest.name;
-    return base::Fault{error.code,
-                       own ? error.cause : base::Cat("it requires '", error.plugin, "', and ", error.cause),
-                       error.remedy};
+    return base::Fault{
+        error.code,
+        own ? error.cause
+            : base::Cat("it requires '", error.plugin, "' (", error.file, "), and ", error.cause),
+        error.remedy};
   }
 
   std::optional<base::Fault> Start(lazyplug_context&) override { return std::nullopt; }
@@ -87,7 +55,10 @@ class IsolatedBackend final : public backends::Backend {
   }
 
   lazyplug_provider Table(std::string_view, const lazyplug_context&) const override { return {}; }
-  void Stop(const lazyplug_context&) override { EndWorker(/*gently=*/true); }
+  void Stop(const lazyplug_context&) override {
+    EndWorker(/*gently=*/true);
+    library_.reset();
+  }
 
   void ForgetFailures() const override {
     const Lock lock(mutex_);
@@ -149,9 +120,16 @@ class IsolatedBackend final : public backends::Backend {
 
   Result<std::shared_ptr<WorkerLink>> StartWorker(const WorkerLink::Threads& threads) const noexcept try {
     const runtime::Snapshot& snapshot = plugin_.around().snapshot;
-    const auto company = Company(plugin_.entry(), snapshot.resolver());
-    if (const auto* fault = std::get_if<base::Fault>(&company)) return runtime::Describe(*fault);
-    const Draft briefing(std::get<0>(company), snapshot.options);
+    Result<std::vector<catalog::Entry>> company = Company(plugin_.entry(), snapshot.resolver());
+    if (!company) return company.error();
+    // Only a reload brings new code, so a later worker gets the first one's, though another file has its
+    // name.
+    if (library_ && library_->ok() &&
+        backends::OriginNow(library_path_).stamp.inode != library_->status().stamp.inode) {
+      company->front().manifest.library = library_->PathForChild();
+      company->front().manifest.variants.clear();
+    }
+    const Draft briefing(*company, snapshot.options);
     std::shared_ptr<WorkerLink> link = WorkerLink::Start(plugin_, threads);
     const Result<Value> started = link->Ask(briefing.message());
     if (started) return link;
@@ -193,6 +171,8 @@ class IsolatedBackend final : public backends::Backend {
   }
 
   const runtime::Plugin& plugin_;
+  std::string library_path_;
+  std::optional<platform::File> library_;
   std::map<std::string_view, Remote> functions_;
   mutable platform::Mutex mutex_;
   platform::Signal started_;

@@ -76,8 +76,7 @@ class Packer {
       const std::optional<Reach> reach = ReachOf(tensor);
       if (!reach || tensor.device_type != LAZYPLUG_DEVICE_CPU)
         CannotCross(ErrorCode::kUnavailable, "a tensor that is not in ordinary memory", "copy it to the CPU");
-      const bool written =
-          (type == nullptr || type->writable) && (tensor.flags & LAZYPLUG_TENSOR_READ_ONLY) == 0;
+      const bool written = type != nullptr && type->writable;
       if (reach->size > 0)
         pieces_.push_back({&tensor, written, FirstElement(tensor) - reach->before, reach->size});
     } else if (IsRunOfBytes(value) && BytesOf(value) >= kLeastSharedBytes) {

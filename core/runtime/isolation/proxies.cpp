@@ -50,8 +50,10 @@ struct Proxies::StandIn {
 
   static lazyplug_status Call(void* user, const lazyplug_value* args, size_t count, lazyplug_value* result) {
     const StandIn& self = *static_cast<const StandIn*>(user);
-    return backends::Deliver(
-        result, [&] { return self.link->Ask({Subject::kCallback, self.id, "", {args, count}}); });
+    return backends::Deliver(result, [&] {
+      return self.link->Ask({Subject::kCallback, self.id, "", {args, count}},
+                            &runtime::SignatureOfRunningCallback());
+    });
   }
 
   const std::shared_ptr<Link> link;

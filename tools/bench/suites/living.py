@@ -9,11 +9,12 @@ from harness import Comparison, Context
 
 TITLE = "Isolation, rescan and reload"
 METHOD = """\
-The plugin's functions do no work. Each figure is the median of 15 rounds in which the two sides take turns, or
-of 51 for a crash. The socket's round trip is one byte each way, to a forked process. A result is compared with
-a copy into fresh memory, since it needs that too; a tenth more is allowed for the rest of the call. Recovery runs from the call that kills the worker to the
-answer of the next, and its target is 5 ms more than the peer, which starts `true` and waits for it. The rescan
-is of 1,000 manifests that have not changed."""
+The plugin's functions do no work. Each figure is the median of 15 rounds in which the two sides take turns,
+or of 51 for a crash. The socket's round trip is one byte each way, to a forked process. A result is compared
+with a copy into fresh memory, since it needs that too. A tenth more than the copies is allowed for the rest
+of the call. Recovery runs from the call that kills the worker to the answer of the next, and its target is
+5 ms more than the peer, which starts `true` and waits for it. The rescan is of 1,000 manifests that have not
+changed."""
 
 IN_PYTHON = """
 import json, statistics, sys, timeit, lazyplug

@@ -161,6 +161,19 @@ def test_a_callbacks_exception_comes_back_through_the_worker(install):
         registry.module("fragile").visit(lambda: 1 / 0)
 
 
+def test_only_a_callbacks_mut_tensor_is_written_back(fixtures):
+    x, out = np.arange(4.0), np.zeros(4)
+
+    def negate(given, into):
+        np.negative(given, out=np.asarray(into))
+        x[0] = 7  # which a copy of the old values must not undo
+        return given
+
+    with lazyplug.Registry([fixtures], isolated=["rich"]) as registry:
+        assert registry.module("rich").map_tensor(negate, x, out).tolist() == [0, 1, 2, 3]
+    assert (x.tolist(), out.tolist()) == ([7, 1, 2, 3], [0, -1, -2, -3])
+
+
 def test_a_forked_child_gets_a_worker_of_its_own(script, install):
     script(f"""
         fragile = lazyplug.Registry([{str(install(1))!r}], isolated=["fragile"]).module("fragile")
@@ -214,3 +227,15 @@ for wait in lambda: time.sleep(60), lambda: fragile.misbehave("hang"):
             os.killpg(host.pid, signal.SIGINT)
             assert host.stdout.readline().strip() == same_worker
     assert host.returncode == 0
+
+
+def test_ctrl_c_ends_a_shutdown_that_hangs(script, install):
+    script(f"""
+        import signal
+        config = dict(fragile=dict(init="never stop"))
+        registry = lazyplug.Registry([{str(install(1))!r}], isolated=["*"], config=config)
+        registry.preload(["fragile"])
+        signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        raised(ZeroDivisionError, "registry.close()")
+    """)

@@ -95,7 +95,7 @@ def test_a_host_cannot_tell_it_from_the_native_plugin(host, plugins):
 def test_a_tensor_is_shared_both_ways_and_may_be_kept(host):
     files = {
         "keeper.toml": manifest("keeper", {"keep": "(x: tensor) -> tensor"}),
-        "keeper_code.py": "import numpy as np\nkept = []\ndef keep(x): return kept.append(x) or np.asarray(x)[1:]",
+        "keeper_code.py": "import numpy\nkept = []\nkeep = lambda x: kept.append(x) or numpy.asarray(x)[1:]",
     }
     host(
         files,
@@ -160,8 +160,43 @@ def test_native_and_python_plugins_call_each_other(host):
         assert code.context.directory == os.getcwd()
         code.start = -1
         for call in "registry.module('fragile').ask_healthy()", "registry.module('healthy').answer()":
-            assert traceback.extract_tb(raised(code.Odd, call).__traceback__)[-1].line == 'raise Odd("no answer")'
+            frames = traceback.extract_tb(raised(code.Odd, call).__traceback__)
+            assert frames[-1].line == 'raise Odd("no answer")'
         assert registry.module("rich").ignore_failure(lambda n: code.answer()) == "Odd: no answer"
+        """,
+    )
+
+
+def test_a_context_is_that_of_the_plugin_being_called(host):
+    functions = {"now": "() -> int", "later": "() -> object"}
+    files = {f"p{n}.toml": manifest(f"p{n}", functions, f"[config]\nn = {n}", module="both") for n in (1, 2)}
+    files["both.py"] = """
+        import lazyplug
+        context = lazyplug.Context(__name__)
+        def now(): return context.config["n"]
+        def later(): return now
+    """
+    host(
+        files,
+        """
+        assert [registry.module(name).now() for name in 2 * ["p1", "p2"]] == [1, 2, 1, 2]
+        with lazyplug.Registry(["."], config={"p2": {"n": 20}}) as other:
+            assert [each.module("p2").now() for each in 2 * [other, registry]] == [20, 2, 20, 2]
+        assert registry.module("p2").later()() == 2
+        raised(ValueError, "registry.providers('no.version')")
+        """,
+    )
+
+
+def test_reload_spares_another_plugins_module_below_it(host):
+    files = {f"{name[-3:]}.toml": manifest(name[-3:], {}, module=name) for name in ("top", "top.kid")}
+    host(
+        files | {"top/__init__.py": "", "top/kid.py": ""},
+        """
+        registry.preload(["top", "kid"])
+        top, kid = sys.modules["top"], sys.modules["top.kid"]
+        registry.reload("top")
+        assert sys.modules["top"] is not top and sys.modules["top"].kid is sys.modules["top.kid"] is kid
         """,
     )
 
@@ -264,7 +299,8 @@ def test_providers_are_of_either_language_best_first(host, plugins):
         files,
         """
         def names(*accept, **metadata):
-            return [each.__name__.rpartition(".")[2] for each in registry.providers("sum/1", *accept, **metadata)]
+            found = registry.providers("sum/1", *accept, **metadata)
+            return [each.__name__.rpartition(".")[2] for each in found]
         assert names() == ["best", "probe", "slow"] and registry.providers("other/1") == []
         assert (names(extensions="png"), names(extensions="jpg")) == (["probe", "slow"], ["probe"])
         assert names(lambda manifest: manifest.version == "1.0.0") == ["best", "slow"]
@@ -279,7 +315,13 @@ def test_racing_first_calls_and_imports_do_not_deadlock(host):
     files = {
         "leaf.toml": manifest("leaf", {"f": "() -> int"}, module="leaf_code"),
         "ring.toml": manifest("ring", {"f": "() -> int"}),
-        "leaf_code.py": "import __main__\n__main__.begun.append(1)\n__main__.both.wait()\ndef f(): return 1\nimport app",
+        "leaf_code.py": """
+            import __main__
+            __main__.begun.append(1)
+            __main__.both.wait()
+            def f(): return 1
+            import app
+        """,
         "app.py": """
             import __main__, lazyplug, time
             __main__.both.wait()

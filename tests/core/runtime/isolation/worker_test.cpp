@@ -97,17 +97,49 @@ TEST_F(Worker, OneThatDiesAtEveryStartIsGivenUpUntilRetry) {
 }
 
 TEST_F(Worker, SoIsOneThatCannotStartAgain) {
+  fs::create_symlink(WORKER, dir_ / "worker");
+  const Registry registry = Isolate({.worker = dir_ / "worker"});
+  const auto edition = Get<int64_t()>(registry, "edition");
+  edition().value();
+  fs::remove(dir_ / "worker");
+  EXPECT_FALSE(Misbehave(registry, "kill").ok());
+  for (int i = 0; i < 3; ++i)
+    EXPECT_THAT(Failure(edition(), ErrorCode::kUnavailable), HasSubstr("DIR/worker"));
+  fs::create_symlink(WORKER, dir_ / "worker");
+  EXPECT_THAT(Failure(edition(), ErrorCode::kUnavailable), HasSubstr("3 times in a row"));
+  registry.Retry("fragile").value();
+  EXPECT_EQ(edition().value(), 1);
+}
+
+TEST_F(Worker, AfterARefusedUpgradeAFreshOneStillHasTheOldCode) {
   const Registry registry = Isolate();
   const auto edition = Get<int64_t()>(registry, "edition");
   edition().value();
-  Write("libfragile.so", "not a library");
+  InstallEdition(2, "2.0.0");
+  Write("fragile.toml", Replace(manifest_, "(text: str)", "(text: bytes)"));
+  EXPECT_FALSE(registry.Reload("fragile").ok());
   EXPECT_FALSE(Misbehave(registry, "kill").ok());
-  for (int i = 0; i < 3; ++i)
-    EXPECT_THAT(Failure(edition(), ErrorCode::kLibraryDamaged), HasSubstr("libfragile.so"));
-  InstallEdition(2);
-  EXPECT_THAT(Failure(edition(), ErrorCode::kLibraryDamaged), HasSubstr("3 times in a row"));
-  registry.Retry("fragile").value();
-  EXPECT_EQ(edition().value(), 2);
+  EXPECT_EQ(edition().value(), 1);
+}
+
+TEST_F(Worker, ADependencyThatArrivesOrChangesMakesItChanged) {
+  const Registry registry = Isolate();
+  const auto ask = Get<int64_t()>(registry, "ask_healthy");
+  EXPECT_FALSE(ask().ok());
+  Install({"healthy"});
+  EXPECT_THAT(registry.Rescan()->changed, ElementsAre("fragile"));
+  registry.Reload("fragile").value();
+  EXPECT_EQ(ask().value(), 42);
+
+  // The host runs it too, and so keeps its old manifest. The next worker must not pair that with the new
+  // library.
+  registry.Preload({"healthy"}).value();
+  Write("libhealthy.so", Replace(Fixture("libhealthy.so"), "1.0.0", "1.1.0"));
+  Write("healthy.toml", Replace(Fixture("healthy.toml"), "1.0.0", "1.1.0"));
+  const Names changed = registry.Rescan()->changed;
+  EXPECT_THAT(changed, ElementsAre("fragile", "healthy"));
+  for (const std::string& name : changed) registry.Reload(name).value();
+  EXPECT_EQ(ask().value(), 42);
 }
 
 TEST_F(Worker, CrashesLeakNothing) {
@@ -123,7 +155,7 @@ TEST_F(Worker, CrashesLeakNothing) {
       ASSERT_FALSE(Misbehave(registry, "kill").ok());
     }
   };
-  const ptrdiff_t descriptors = CountIn("/proc/self/fd");
+  const ptrdiff_t descriptors = CountIn("/proc/self/fd") + 1;  // its library's
   crash(20);
   const size_t in_use = mallinfo2().uordblks;
   crash(kCrashes);
