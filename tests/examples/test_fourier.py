@@ -52,8 +52,10 @@ def test_the_guide_is_true(python, plugcheck, source_dir, tmp_path):
 def test_a_host_serves_manifests_and_entry_points(python, source_dir, tmp_path):
     page = source_dir / "docs/moving-from-entry-points.md"
     files = {
-        "mylib_plugins/fast/fast.toml": blocks(page, "toml")[0],
-        "mylib_fast/core.py": "class apply:\n    def __init__(self, image): self.image = image",
+        "mylib_plugins/fast/fast.toml": "".join(blocks(page, "toml")),
+        "mylib_fast/core.py": "class apply:\n    def __init__(self, image): self.image = image\n"
+        + "Sharpener = dict\n"
+        + blocks(page, "python")[0],
         "old-1.dist-info/METADATA": "Name: old\nVersion: 1\n",
         "old-1.dist-info/entry_points.txt": "[mylib.backends]\nold = builtins:abs\n",
     }
@@ -63,6 +65,7 @@ def test_a_host_serves_manifests_and_entry_points(python, source_dir, tmp_path):
     checks = """
 import sys
 assert backend("fast")(sys).image is sys and "importlib.metadata" not in sys.modules
+assert registry.module("fast").make() == {} and registry.module("fast").make({"a": 1}) == {"a": 1}
 assert backend("old")(-1) == 1
 """
-    python("-c", blocks(page, "python")[0] + checks)
+    python("-c", blocks(page, "python")[1] + checks)

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 
+import lazyplug
 import pytest
 
 APPLY = "(x: int, y: int = 2) -> int"
@@ -60,6 +61,8 @@ def test_a_call_is_refused_exactly_if_python_refuses_it(project):
 
 
 GOOD, BAD = "def apply(x, y): return 1\n", "def apply(x): return 1\n"
+FITS, NARROW = "    def __init__(self, x, y): pass\n", "    def __init__(self, x): pass\n"
+CHECKING = "from typing import TYPE_CHECKING\n"
 # The source, and whether plugcheck can tell that the call fails.
 SOURCES = [
     (GOOD, False),
@@ -97,6 +100,51 @@ SOURCES = [
     (f"try:\n    from .good import apply\nexcept ImportError:\n    {BAD}", False),
     ("import typing\n@typing.overload\n" + BAD + GOOD, False),
     ("def apply(x, y:\n", True),
+    ("class apply:\n" + NARROW, True),
+    ("class apply(object): pass\n", True),
+    ("class apply:\n    def __init__(self, **options): pass\n", True),
+    ("class apply:\n    def __init__(*all): pass\n", False),
+    ("class apply:\n    def __new__(cls, x): pass\n" + FITS, True),
+    ("class apply:\n    def __new__(cls, x, y): pass\n" + NARROW, False),
+    ("class A:\n    def __new__(cls, x, y): pass\nclass apply(A):\n" + NARROW, False),
+    (f"class A:\n{FITS}class apply(A): pass\n", False),
+    (f"class A:\n{FITS}class apply(A):\n{NARROW}", True),
+    (f"class A:\n{NARROW}class B: pass\nclass apply(B, A): pass\n", True),
+    (f"class A:\n{NARROW}class B(A): pass\nclass C(A):\n{FITS}class apply(B, C): pass\n", False),
+    (f"class A:\n{FITS}class B:\n{NARROW}class apply(A, B): pass\n", False),
+    ("from .base import Base\nclass apply(Base): pass\n", True),
+    ("from . import base\nclass apply(base.Base): pass\n", True),
+    ("import lib.base\nclass apply(lib.base.Base): pass\n", True),
+    ("import lib.base as b\nclass apply(b.Base): pass\n", True),
+    ("from .base import Base as apply\n", True),
+    ("from abc import ABC\nclass apply(ABC):\n" + NARROW, True),
+    ("import abc\nclass apply(metaclass=abc.ABCMeta):\n" + NARROW, True),
+    ("import typing\nclass apply(typing.Generic[typing.AnyStr]):\n" + NARROW, True),
+    ("class apply(Exception): pass\n", False),
+    ("class M(type):\n    __call__ = max\nclass A(metaclass=M): pass\nclass apply(A):\n" + NARROW, False),
+    (
+        "def f(*all): pass\nclass A:\n    def __init_subclass__(c): setattr(c, '__init__', f)\n"
+        "class apply(A): pass\n",
+        False,
+    ),
+    ("from dataclasses import *\n@dataclass\nclass apply:\n    x: int\n    y: int\n", False),
+    ("from dataclasses import *\nclass apply:\n    x: int\n    y: int\ndataclass(apply)\n", False),
+    ("class apply: pass\napply.__init__ = lambda *all: None\n", False),
+    ("class apply:\n    __init__ = lambda *all: None\n", False),
+    (f"{CHECKING}if TYPE_CHECKING:\n    {GOOD}", True),
+    (f"{CHECKING}if TYPE_CHECKING:\n    from .good import *\n", True),
+    (f"{CHECKING}if TYPE_CHECKING:\n    {GOOD}else:\n    {BAD}", True),
+    (f"{CHECKING}if TYPE_CHECKING:\n    {BAD}else:\n    {GOOD}", False),
+    (f"{CHECKING}if not TYPE_CHECKING:\n    pass\nelse:\n    {GOOD}", True),
+    (f"{CHECKING}if TYPE_CHECKING or max:\n    {GOOD}", False),
+    (f"{CHECKING}if TYPE_CHECKING:\n    pass\nelif max:\n    {GOOD}else:\n    {BAD}", False),
+    (f"{CHECKING}try:\n    if TYPE_CHECKING:\n        {GOOD}finally:\n    pass\n", True),
+    (f"{CHECKING}{BAD}if TYPE_CHECKING:\n    {GOOD}", True),
+    (f"{CHECKING}if TYPE_CHECKING:\n    {GOOD}else:\n    __getattr__ = {{'apply': max}}.get\n", False),
+    (f"{CHECKING}class apply:\n    if TYPE_CHECKING:\n    {FITS}", True),
+    (f"if __name__ == '__main__':\n    {GOOD}", True),
+    (f"if __name__ != '__main__':\n    {GOOD}else:\n    {BAD}", False),
+    (f"if __name__ != '__main__':\n    {BAD}else:\n    {GOOD}", True),
 ]
 CALL_EACH = """
 import importlib, sys
@@ -111,6 +159,7 @@ for index in range(int(sys.argv[1])):
 def test_only_what_is_certain_is_an_error(project):
     for name, source in {"good": GOOD, "bad": BAD, "relay": "from .bad import apply as work\n"}.items():
         project.write(f"src/lib/{name}.py", source)
+    project.write("src/lib/base.py", "class Base:\n" + NARROW)
     for index, (source, _) in enumerate(SOURCES):
         plugin(project, f"p{index}", source)
     expected = [index for index, (_, fails) in enumerate(SOURCES) if fails]
@@ -120,6 +169,67 @@ def test_only_what_is_certain_is_an_error(project):
     assert list(map(int, said.split())) == expected
     stems = [each["file"].rpartition("/")[2].partition(".")[0] for each in findings(project)]
     assert sorted(int(stem[1:]) for stem in stems) == expected
+
+
+@pytest.mark.filterwarnings("ignore:coroutine")
+def test_a_coroutine_or_a_generator_is_refused_exactly_if_a_registry_refuses_it(project, monkeypatch):
+    sources = [
+        "async def apply(): pass",
+        "def apply(): yield 1",
+        "async def apply(): yield 1",
+        "apply = lambda: (yield)",
+    ]
+    results = [
+        "object",
+        "int",
+        "bool",
+        "None",
+        "str",
+        "list[int]",
+        "list[object]",
+        "tuple[int]",
+        "dict[str, int]",
+    ]
+    cases = [
+        *itertools.product(sources, results),
+        ("def apply():\n    def inner(): yield\n    return 1", "int"),
+    ]
+    for index, (source, result) in enumerate(cases):
+        plugin(project, f"p{index}", source, f"() -> {result}", module=f"deferred{index}")
+    monkeypatch.syspath_prepend(project.root / "src")
+    registry, refused = lazyplug.Registry([project.root / "p"]), set()
+    for name in registry.names():
+        try:
+            registry.module(name).apply()
+        except lazyplug.PluginError as error:
+            assert error.code == "bad_result"
+            refused.add(f"p/{name}.toml")
+    assert refused and {each["file"] for each in findings(project)} == refused
+
+
+def test_bases_that_repeat_or_form_a_cycle_end_the_search(project):
+    ladder = "".join(f"class C{i + 1}(C{i}, C{i}): pass\n" for i in range(30))
+    plugin(project, "a", f"class C0: pass\n{ladder}class apply(C30):\n{FITS}")
+    plugin(project, "b", "from .echo import A\nclass apply(A): pass\n")
+    project.write("src/lib/echo.py", "from .b import apply\nclass A(apply): pass\n")
+    assert rules(project) == []
+
+
+def test_the_plugins_of_a_discovered_folder_know_each_other(project):
+    for root, name, source in [("src", "a", "import lib.b, lib.c\n"), ("src", "b", ""), ("site", "c", "")]:
+        plugin(project, name, source + GOOD)
+        manifest = project.root / f"p/{name}.toml"
+        project.write(f"{root}/lib_plugins/{name}/{name}.toml", manifest.read_text())
+    for named in ["src/lib_plugins/a", "./src/lib_plugins/a/", "src/lib_plugins/a/a.toml"]:
+        assert project.rules(named, "--search-path", "src") == ["hidden-edge"]
+    assert project.rules(".", "--search-path", "../..", cwd="src/lib_plugins/a") == ["hidden-edge"]
+    command = ["src/lib_plugins/a", "--search-path", "src"]
+    assert project.rules(*command, "--search-path", "site") == ["hidden-edge"] * 2
+    assert project.rules(*command, "--plugin-path", "site/lib_plugins") == ["hidden-edge"] * 2
+    project.write("src/lib_plugins/__init__.py", "")  # an ordinary package, whose folders are unrelated
+    assert project.rules(*command) == []
+    [empty] = project.findings(*command, "--plugin-path", "site")
+    assert (empty["rule"], empty["severity"], empty["file"]) == ("no-manifest", "warning", "site")
 
 
 def test_a_finding_names_both_places(project):

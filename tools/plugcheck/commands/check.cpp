@@ -33,15 +33,12 @@ class CheckCommand : public Command {
   int Run() override {
     if (timeout_ == 0) throw Failure("--timeout must be more than 0");
     const Config& config = reporter_.Configure(paths_.front());
-    const PluginSet& set = set_.emplace(paths_, plugin_paths_, config);
+    const PluginSet& set = ReadPlugins(config);
     Resolved resolved(set);
     CheckManifests(set, resolved.misses, reporter_);
     CheckIndexes(set, reporter_);
 
     const LibraryReport libraries = binaries_ || load_ ? CheckLibraries(set, reporter_) : LibraryReport();
-    const auto in_python = [](const Plugin* plugin) { return !plugin->manifest.python.empty(); };
-    if (search_paths_.empty() && std::ranges::any_of(set.plugins(), in_python))
-      search_paths_ = config.search_paths;
     const ModuleReport modules =
         search_paths_.empty() ? ModuleReport() : CheckModules(set, search_paths_, reporter_);
     std::ranges::copy(modules.hidden_lazy_edges, std::back_inserter(resolved.lazy));
@@ -69,6 +66,18 @@ class CheckCommand : public Command {
   }
 
  private:
+  const PluginSet& ReadPlugins(const Config& config) {
+    const PluginSet& set = set_.emplace(paths_, plugin_paths_, config);
+    const auto in_python = [](const Plugin* plugin) { return !plugin->manifest.python.empty(); };
+    if (search_paths_.empty() && std::ranges::any_of(set.plugins(), in_python))
+      search_paths_ = config.search_paths;
+    // An import of another plugin shows only if that one's manifest is known.
+    const std::vector<std::string> discovered = DiscoveredWith(paths_, search_paths_);
+    if (discovered.empty()) return set;
+    std::ranges::copy(discovered, std::back_inserter(plugin_paths_));
+    return set_.emplace(paths_, plugin_paths_, config);
+  }
+
   std::vector<std::string> paths_;
   std::vector<std::string> plugin_paths_;
   std::vector<std::string> search_paths_;

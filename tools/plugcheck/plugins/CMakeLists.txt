@@ -15,5 +15,5 @@ plugcheck_add_library(manifest_rules
   LINK plugcheck_native plugcheck_plugins)
 plugcheck_add_library(library_rules SOURCES rules/library_rules.cpp
   LINK plugcheck_native plugcheck_plugins)
-plugcheck_add_library(module_rules SOURCES python_source.cpp rules/module_rules.cpp
+plugcheck_add_library(module_rules SOURCES python_scope.cpp python_source.cpp rules/module_rules.cpp
   LINK plugcheck_plugins plugcheck_python_package)

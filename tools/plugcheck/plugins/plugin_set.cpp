@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "base/text.hpp"
 #include "plugcheck/support/escape.hpp"
@@ -38,6 +39,27 @@ Plugin HostPlugin(const Config::Host& host) {
   Plugin plugin = catalog::HostEntry(host.name, host.version);
   for (const std::string& id : host.interfaces) plugin.manifest.provides.push_back({.id = id});
   return plugin;
+}
+
+bool HoldsManifest(const std::string& directory) {
+  lazyplug::platform::Directory listing(WithSlash(directory));
+  while (const char* file = catalog::NextManifest(listing)) {
+    if (catalog::ReadEntry(WithSlash(directory) + file).is_manifest) return true;
+  }
+  return false;
+}
+
+// The folders in it that a registry's `discover` takes plugins from, in its order.
+std::vector<std::string> PluginFolders(const fs::path& folder) {
+  std::vector<std::string> found;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with('.') && !name.starts_with('_') && HoldsManifest(entry->path()))
+      found.push_back(entry->path());
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 std::string HelpForEmptyDirectory(const std::string& directory) {
@@ -101,8 +123,14 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   // The directories that the user named come before those that only hold a named file.
   std::ranges::stable_partition(
       directories, [&](const auto& given) { return named_.contains(WithSlash(CanonicalPath(given))); });
-  for (const std::string& path : plugin_paths) search(path);
-  for (const std::string& path : config.plugin_paths) search(path);
+  const auto search_more = [&](const std::string& path) {
+    if (HoldsManifest(search(path))) return;
+    const std::vector<std::string> folders = PluginFolders(path);
+    for (const std::string& folder : folders) search(folder);
+    if (folders.empty()) empty_plugin_paths_.push_back(path);
+  };
+  for (const std::string& path : plugin_paths) search_more(path);
+  for (const std::string& path : config.plugin_paths) search_more(path);
   return {directories, std::move(preset), {catalog::IndexUse::kIgnore}};
 }
 
@@ -115,17 +143,9 @@ bool PluginSet::IsChecked(const Plugin& plugin) const {
 }
 
 std::vector<Finding> PluginSet::EmptyPaths() const {
-  const auto holds_manifest = [](const NamedPath& path) {
-    if (!path.is_directory) return catalog::ReadEntry(path.real).is_manifest;
-    lazyplug::platform::Directory listing(path.real);
-    while (const char* file = catalog::NextManifest(listing)) {
-      if (catalog::ReadEntry(path.real + file).is_manifest) return true;
-    }
-    return false;
-  };
   std::vector<Finding> findings;
   for (const NamedPath& path : paths_) {
-    if (holds_manifest(path)) continue;
+    if (path.is_directory ? HoldsManifest(path.real) : catalog::ReadEntry(path.real).is_manifest) continue;
     Finding& finding = findings.emplace_back(Finding{.rule = kNoManifestRule});
     finding.location.file = path.given;
     finding.message =
@@ -142,6 +162,20 @@ void PluginSet::RequireManifests() const {
   }
 }
 
+std::vector<Finding> PluginSet::EmptyPluginPaths() const {
+  std::vector<Finding> findings;
+  findings.reserve(empty_plugin_paths_.size());
+  for (const std::string& path : empty_plugin_paths_) {
+    findings.push_back(
+        {.rule = kNoManifestRule,
+         .message = "this plugin path adds nothing: neither it nor a folder in it holds a manifest",
+         .location = {path},
+         .help = "name the directory that holds the NAME.toml files, or the one above it",
+         .severity = Severity::kWarning});
+  }
+  return findings;
+}
+
 std::string PluginSet::Spelled(const std::string& file) const {
   const auto spelling = spellings_.find(DirectoryOf(file));
   return spelling == spellings_.end() ? file : spelling->second + file.substr(spelling->first.size());
@@ -150,6 +184,28 @@ std::string PluginSet::Spelled(const std::string& file) const {
 Location PluginSet::Locate(const Plugin& plugin, lazyplug::Position position) const {
   return {plugin.is_host ? config_.file.string() : Spelled(plugin.manifest.file), position.line,
           position.column};
+}
+
+std::vector<std::string> DiscoveredWith(const std::vector<std::string>& paths,
+                                        const std::vector<std::string>& search_paths) {
+  std::error_code error;
+  std::set<fs::path> names;
+  for (const std::string& path : paths) {
+    // Links are not resolved: a plugin's folder may be one.
+    const fs::path given = fs::absolute(fs::path(path) / "", error).lexically_normal().parent_path();
+    const fs::path folder = (fs::is_directory(given, error) ? given : given.parent_path()).parent_path();
+    const auto holds = [&](const std::string& root) {
+      return fs::equivalent(root, folder.parent_path(), error);
+    };
+    if (std::ranges::any_of(search_paths, holds) && !fs::exists(folder / "__init__.py", error))
+      names.insert(folder.filename());
+  }
+  std::vector<std::string> found;
+  for (const fs::path& name : names) {
+    for (const std::string& root : search_paths)
+      std::ranges::move(PluginFolders(root / name), std::back_inserter(found));
+  }
+  return found;
 }
 
 }  // namespace plugcheck

@@ -41,6 +41,8 @@ class PluginSet {
   std::vector<Finding> EmptyPaths() const;
   // Throws Failure for the first of those.
   void RequireManifests() const;
+  // A warning for each plugin path that adds nothing.
+  std::vector<Finding> EmptyPluginPaths() const;
 
   // An absolute path, spelled from the user's own paths where it lies directly in one of them.
   std::string Spelled(const std::string& file) const;
@@ -57,6 +59,7 @@ class PluginSet {
                                   const std::vector<std::string>& plugin_paths, const Config& config);
 
   std::vector<NamedPath> paths_;
+  std::vector<std::string> empty_plugin_paths_;
   std::set<std::string, std::less<>> named_;                   // real paths; directories end in a slash
   std::map<std::string, std::string, std::less<>> spellings_;  // of directories, each ending in a slash
   Config config_;
@@ -65,5 +68,9 @@ class PluginSet {
   std::vector<const Plugin*> plugins_;
   std::vector<lazyplug::catalog::Catalog::Shadowed> shadowed_;
 };
+
+// For each path in SEARCH_PATH/FOLDER/NAME, what a registry with `discover="FOLDER"` would read.
+std::vector<std::string> DiscoveredWith(const std::vector<std::string>& paths,
+                                        const std::vector<std::string>& search_paths);
 
 }  // namespace plugcheck

@@ -187,6 +187,7 @@ Finding FindingOf(const PluginSet& set, const Plugin& plugin,
 
 void CheckManifests(const PluginSet& set, const std::vector<Resolved::Miss>& misses, Reporter& reporter) {
   for (Finding& finding : set.EmptyPaths()) reporter.Add(std::move(finding));
+  for (Finding& finding : set.EmptyPluginPaths()) reporter.Add(std::move(finding));
   ManifestChecker checker(set, reporter);
   for (const Plugin* plugin : set.plugins()) {
     if (set.IsNamed(*plugin)) checker.CheckAlone(*plugin);

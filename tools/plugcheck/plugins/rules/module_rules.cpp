@@ -161,9 +161,18 @@ class ModuleChecker {
         report(found.kind == Kind::kMissing ? "does not exist" : "is not a function",
                Cat("define the function, or remove [functions.", function.name, "]"), Severity::kError);
       }
+      if (found.kind == Kind::kNeverDefined) {
+        report("is defined only in code that an import does not run",
+               "move it out from under the test of TYPE_CHECKING or __name__", Severity::kError);
+      }
       const auto signature = lazyplug::manifest::ParseSignature(
           function.signature, lazyplug::manifest::Names::kRequired, nullptr, &records);
-      if (found.kind != Kind::kFunction || !signature) continue;
+      if ((found.kind != Kind::kFunction && found.kind != Kind::kClass) || !signature) continue;
+      if (found.is_deferred && !signature->result.Allows(LAZYPLUG_OBJECT)) {
+        report(
+            Cat("returns a coroutine or a generator, where the manifest has ", signature->result.ToString()),
+            "declare the result as object, or make it a plain function", Severity::kError);
+      }
       if (const std::string why = WhyCallFails(*signature, found.parameters); !why.empty()) {
         report(why, "make the two agree; a registry passes every argument, and those after * by name",
                Severity::kError);
