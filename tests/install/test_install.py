@@ -188,4 +188,4 @@ def test_pyinstaller_freezes_lazy_names_and_plugins_with_no_flag(installed, sour
     installed.run("pip", "install", "pyinstaller")
     installed.run("pyinstaller", "--exclude-module", "numpy", project / "app.py")
     shutil.rmtree(project)
-    assert run(installed.folder / "dist/app/app") == "1 2 ['colorsys'] b'8' True\n"
+    assert run(installed.folder / "dist/app/app") == "1 2 ['colorsys'] b'8' True\n4 -2 b'8'\n"
