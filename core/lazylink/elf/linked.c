@@ -19,12 +19,24 @@ void* lazyplug_resolve(const LazyFunction* function, void** arguments) {
   return lazyplug_bind(function);
 }
 
+static Lmid_t OwnNamespace(void) {
+  Dl_info info;
+  void* self = NULL;
+  Lmid_t own = LM_ID_BASE;
+  if (dladdr1(__ehdr_start, &info, &self, RTLD_DL_LINKMAP) != 0) dlinfo(self, RTLD_DI_LMID, &own);
+  return own;
+}
+
 // What a program links is seen by all that it loads later. What a plugin links is not.
 void* lazyplug_open(LazyLibrary* library, bool in_constructor) {
   (void)in_constructor;
   const bool is_program =
       getauxval(AT_PHDR) == (uintptr_t)__ehdr_start + ((const Elf64_Ehdr*)__ehdr_start)->e_phoff;
-  return dlopen(library->name, RTLD_LAZY | (is_program ? RTLD_GLOBAL : RTLD_LOCAL));
+  const int mode = RTLD_LAZY | (is_program ? RTLD_GLOBAL : RTLD_LOCAL);
+  // The run path that counts is the caller's, and sanitizers and profilers wrap dlopen, but not dlmopen.
+  void* handle = dlmopen(OwnNamespace(), library->name, mode);
+  if (handle != NULL) dlopen(library->name, mode | RTLD_NOLOAD);  // so that they still learn of the library
+  return handle;
 }
 
 void* lazyplug_find(void* handle, const LazyFunction* function) {

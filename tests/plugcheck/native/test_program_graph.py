@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -43,6 +44,12 @@ def test_why_needs_no_entry(tree):
     assert site["steps"][1]["message"] == "libtop.so needs libleaf.so for Leaf and table"
     (site,) = tree.json("why", "lib/libring.so", "--target", "libleaf")["sites"]
     assert site["chain"] == ["libring.so", "libtop.so", "libleaf.so"]
+
+
+def test_names_are_searched_for_and_suggested(tree):
+    assert tree.json("graph", "env") == tree.json("graph", shutil.which("env"))
+    assert tree.json("why", "env", "--target", "libc")["sites"][0]["chain"] == ["env", "libc.so.6"]
+    assert "did you mean 'libleaf.so'?" in tree.failure("why", "app", "--target", "leaf")
 
 
 def test_missing_and_damaged_files(tree):

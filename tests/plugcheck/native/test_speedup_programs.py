@@ -1,6 +1,7 @@
 """`speedup` on native programs. Most are shown only --quick, and must then behave as the original does."""
 
 import os
+import platform
 import random
 import shutil
 import signal
@@ -125,6 +126,39 @@ def test_what_cannot_wait_stays_and_says_why(programs):
     assert {finding["rule"] for finding in report["findings"]} == {"still-loaded"}
     assert sum(finding.get("ms", 0) > 0 for finding in report["findings"]) >= len(OBSTACLES)
     assert "5 6 77 yes" in programs.same()
+
+
+LOOKS = {
+    "realpath": ('realpath(".", seen)', "working folder"),
+    "fopen": ('*seen = fopen("app", "r") ? 89 : 78', "working folder"),
+    "openat": ('*seen = openat(AT_FDCWD, "app", 0) < 0 ? 78 : 89', "working folder"),
+    "fstat": ("struct stat s; fstat(0, &s); *seen = 48 + S_ISFIFO(s.st_mode)", "file descriptor"),
+    "inherited": ("*seen = 49 + fcntl(40, F_GETFD)", "file descriptor"),
+    "proc": ('readlink("/proc/self/cwd", seen, 999)', "from /proc"),
+    "input": ("fgets(seen, 9, stdin)", "standard input"),
+    "environ": ("strcpy(seen, *environ)", "other than by getenv"),
+    "tzset": ("tzset(); strcpy(seen, *tzname)", "other than by getenv"),
+    "argv": ("strcpy(seen, argv[argc - 1])", "arguments"),
+    "limit": ("struct rlimit r; getrlimit(RLIMIT_NOFILE, &r); *seen = 48 + (r.rlim_cur == 99)", "getrlimit"),
+    "harmless": ('int f = open("/dev/zero", 0); read(f, seen, 1); close(f); strcpy(seen, getenv("TZ"))', ""),
+}
+
+
+def test_constructors_see_the_process_as_it_started(programs):
+    headers = "".join(f"#include <{name}.h>\n" for name in ["fcntl", "sys/resource", "sys/stat", "time"])
+    for name, (look, _) in LOOKS.items():
+        source = f"""{headers} static char seen[4096];
+            {START.replace("(void)", "(int argc, char** argv)")} {{ {look}; }}
+            void show_{name}() {{ puts(seen); }}"""
+        programs.library(name, source)
+    body = f"""chdir("/"); freopen("/dev/null", "r", stdin); dup2(0, 40); setenv("TZ", "LATE0", 1);
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){{99, 99}}); *argv[1] = 'X';
+        {" ".join(f"show_{name}();" for name in LOOKS)}"""
+    programs.program(body, " ".join(LOOKS), headers)
+    report = programs.speed_up(TZ="UTC0")
+    assert report["deferred"] == ["libharmless.so"]
+    assert all(why in report["eager"][f"lib{name}.so"] for name, (_, why) in LOOKS.items() if why), report
+    assert programs.same("go", input="typed", env={"TZ": "EARLY0"}, cwd=programs.root).count("EARLY") == 3
 
 
 def test_registrations_load_with_their_registry_and_in_order(programs):
@@ -264,6 +298,81 @@ def test_upgrades_and_missing_files(programs):
     assert "lib/libc.so.6 has changed" in programs.run(programs.twin)[2]
 
 
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="glibc-hwcaps has levels only there")
+
+
+@x86_only
+def test_a_library_that_would_now_be_found_first(programs):
+    def place(number, folder):
+        programs.library("heavy", f"int Heavy() {{ return {number}; }}")
+        (programs.root / folder).mkdir(parents=True, exist_ok=True)
+        return (programs.root / "lib/libheavy.so").rename(programs.root / folder / "libheavy.so")
+
+    def check(number, warns, **variables):
+        options = {"env": {**os.environ, **variables}}
+        status, output, errors = programs.run(programs.twin, **options)
+        assert status == programs.run(programs.original, **options)[0] == number
+        assert (output, "make it again" in errors) == ("", warns)
+
+    foreign = place(3, "first")
+    native = foreign.read_bytes()
+    foreign.write_bytes(native[:18] + bytes([243, 0]) + native[20:])
+    place(1, "last")
+    programs.program("return Heavy();", "heavy", flags=["-Llast", "-Wl,-rpath,$ORIGIN/first:$ORIGIN/last"])
+    programs.speed_up()
+    check(1, False)
+    place(2, "last/glibc-hwcaps/x86-64-v2")
+    check(2, True)
+    programs.speed_up()
+    check(2, False)
+    check(1, False, GLIBC_TUNABLES="glibc.cpu.hwcaps=-SSE4_2")
+    foreign.write_bytes(native)
+    check(3, True)
+
+
+@x86_only
+def test_a_library_that_the_cache_now_prefers(programs, build_dir):
+    def inside(*command):  # a namespace of its own, so that the machine's caches stay as they are
+        mounts = 'mount -t tmpfs none /var/cache && mount --bind cache /etc/ld.so.cache && exec "$@"'
+        return programs.run("unshare", "-rm", "sh", "-c", mounts, "sh", *command, cwd=programs.root)
+
+    def install(name, number, folder):
+        programs.library(name, f"int Heavy() {{ return {number}; }}")
+        (programs.root / folder).mkdir(parents=True, exist_ok=True)
+        shutil.move(programs.root / f"lib/lib{name}.so", programs.root / folder)
+        assert inside(ldconfig, "-X", "-C", "./new", "-f", "./conf")[0] == 0
+        (programs.root / "new").replace(programs.root / "cache")
+
+    programs.project.write("cache", "")
+    programs.project.write("conf", f"{programs.root}/system\n{programs.root}/other")
+    ldconfig = shutil.which("ldconfig", path="/sbin:/usr/sbin")
+    if not (ldconfig and shutil.which("unshare")) or inside("true")[0]:
+        pytest.skip("it needs ldconfig and a mount namespace")
+    install("heavy", 1, "system")
+    programs.program("return Heavy();", "heavy", flags=["-Lsystem"])
+    assert (
+        inside(build_dir / "bin/plugcheck", "speedup", "app", "--use", "--quick", "--output", "out")[0] == 0
+    )
+    install("unrelated", 9, "system")
+    assert inside("out/app") == inside("./app") == (1, "", "")
+    install("heavy", 2, "other/glibc-hwcaps/x86-64-v2")
+    status, _, errors = inside("out/app")
+    assert status == inside("./app")[0] == 2 and "libheavy.so has changed" in errors
+
+
+def test_a_result_that_is_no_faster_says_so(programs):
+    programs.library("heavy", "void Heavy() {}")
+    # Slow only where the library is put off, so that the verdict does not rest on the machine's load.
+    body = """char line[4096]; FILE* maps = fopen("/proc/self/maps", "r");
+        while (fgets(line, sizeof line, maps)) if (strstr(line, "lib/libheavy.so")) return 0;
+        usleep(20000); if (argc > 5) Heavy();"""
+    programs.program(body, "heavy")
+    project = programs.project
+    text = project.run("speedup", "app", "--use", "", "--output", "out").stdout
+    assert "puts off 1 library, but it measured no faster" in text
+    assert "was made by plugcheck speedup" in project.failure("graph", "out/app")
+
+
 def test_refusals_leave_nothing_behind(programs):
     project = programs.project
 
@@ -282,6 +391,7 @@ def test_refusals_leave_nothing_behind(programs):
     assert "is a library" in refusal("lib/libheavy.so")
     assert "there is no program 'nothing'" in refusal("nothing")
     assert "add --output DIR" in project.failure("speedup", "app", "--use", "")
+    assert "add --output DIR" in project.failure("speedup", "env", "--use", "--version")
 
     original = programs.original.read_bytes()
     variants = {
@@ -297,6 +407,8 @@ def test_refusals_leave_nothing_behind(programs):
     assert "is set-uid" in refusal("other")
     (project.root / "lib/libheavy.so").unlink()
     assert "needs libheavy.so, which is not found" in refusal("app")
+    programs.program("", "", flags=["-fsanitize=address"])
+    assert "is built with AddressSanitizer" in refusal("app")
     for flag in ("-static", "-static-pie"):
         programs.program("", "", flags=[flag])
         assert "is statically linked" in refusal("app")

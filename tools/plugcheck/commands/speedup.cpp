@@ -1,9 +1,11 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
 #include "plugcheck/commands/commands.hpp"
+#include "plugcheck/native/program_file.hpp"
 #include "plugcheck/native/speedup/speedup.hpp"
 #include "plugcheck/python/rewrite/edits.hpp"
 #include "plugcheck/python/speedup/engine.hpp"
@@ -57,6 +59,22 @@ std::string Decimal(double number) {
   return text;
 }
 
+// A smaller difference is noise.
+bool Gains(double before, double after) { return after > 0 && before / after >= 1.05; }
+
+std::string DescribeResult(const native::Result& result) {
+  const std::string wrote = "Wrote " + Printable(result.program);
+  if (result.deferred.empty()) return wrote + ", but there is nothing to gain: no library can wait.\n";
+  const std::string text =
+      wrote + ", which puts off " + Count(result.deferred.size(), "library", "libraries");
+  const std::size_t idle =
+      std::ranges::count_if(result.uses, [](const auto& use) { return !Gains(use.before.ms, use.after.ms); });
+  if (idle == 0) return text + ".\n";
+  if (idle == result.uses.size()) return text + ", but it measured no faster: keep using the original.\n";
+  return text + ", but it measured no faster in " + std::to_string(idle) + " of " +
+         Count(result.uses.size(), "use") + ".\n";
+}
+
 std::string DescribeUse(const Json& use, const char* noun, const char* plural) {
   const double before = use.at("before").at("ms");
   const double after = use.at("after").at("ms");
@@ -67,9 +85,8 @@ std::string DescribeUse(const Json& use, const char* noun, const char* plural) {
   std::string text =
       (heading.empty() ? "(nothing)" : Printable(heading)) + "\n  before: " + side("before") + "\n";
   if (use.at("after") == use.at("before")) return text;
-  const bool gains = after > 0 && before / after >= 1.05;
   return text + "  after:  " + side("after") +
-         (gains ? " (" + Decimal(before / after) + " times sooner)" : "") + "\n";
+         (Gains(before, after) ? " (" + Decimal(before / after) + " times sooner)" : "") + "\n";
 }
 
 class SpeedupCommand : public Command {
@@ -98,8 +115,8 @@ class SpeedupCommand : public Command {
     std::error_code error;
     if (!(seconds_ >= 1 && seconds_ <= 1e6)) throw Failure("--timeout must be from 1 to 1000000 seconds");
     if (!output_.empty()) return RunOnProgram();
-    if (fs::is_regular_file(folder_, error) && ::access(folder_.c_str(), X_OK) == 0 &&
-        !folder_.ends_with(".py"))
+    if (const std::string path = SearchPath(folder_);
+        fs::is_regular_file(path, error) && ::access(path.c_str(), X_OK) == 0 && !folder_.ends_with(".py"))
       throw Failure(folder_ + " is a program; add --output DIR, the folder for its quicker twin");
     if (!fs::is_directory(folder_, error))
       throw Failure(folder_ + " is not a folder; give the path of the package's source, such as src/mylib");
@@ -136,11 +153,7 @@ class SpeedupCommand : public Command {
     });
     Summary summary;
     for (const Json& use : uses) summary.text += DescribeUse(use, "library", "libraries");
-    summary.text +=
-        "Wrote " + Printable(result.program) +
-        (result.deferred.empty()
-             ? ", but there is nothing to gain: no library can wait.\n"
-             : ", which puts off " + Count(result.deferred.size(), "library", "libraries") + ".\n");
+    summary.text += DescribeResult(result);
     summary.json_fields = [&](Json& json) {
       json["uses"] = uses;
       json["written"] = true;

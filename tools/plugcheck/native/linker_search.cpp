@@ -12,6 +12,17 @@
 #include "plugcheck/native/system_linker.hpp"
 
 namespace plugcheck {
+namespace {
+
+// The shortest start of `path`, up to a slash at `from` or later, that does not exist. One stands for many.
+std::string FirstAbsentPart(const std::string& path, std::size_t from) {
+  std::size_t end = from;
+  while (end + 1 < path.size() && ::access(path.substr(0, end + 1).c_str(), F_OK) == 0)
+    end = path.find('/', end + 1);
+  return path.substr(0, end + 1);
+}
+
+}  // namespace
 
 std::string LinkerSearch::Expand(std::string_view text, const std::string& origin) {
   std::string result;
@@ -38,8 +49,8 @@ const LinkerSearch::Directories& LinkerSearch::Resolve(std::string_view list, st
       std::string path = directory + subdirectory + "/";
       if (::access(path.c_str(), F_OK) == 0) {
         known->second.push_back(std::move(path));
-      } else if (subdirectory.empty()) {
-        absent_directories_.push_back(std::move(path));
+      } else {
+        absent_directories_.insert(FirstAbsentPart(path, directory.size()));
       }
     }
   }
@@ -68,13 +79,14 @@ int LinkerSearch::Try(const std::string& path, std::string& foreign) {
   const auto& fault = files_.Open(path).fault();
   if (!fault || fault->code != lazyplug::ErrorCode::kWrongMachine) return 0;
   if (foreign.empty()) foreign = path;
+  foreign_files_.insert(path);
   return ENOENT;
 }
 
 std::vector<std::string> LinkerSearch::Absent() const {
-  std::vector<std::string> paths = absent_directories_;
+  std::vector<std::string> paths(absent_directories_.begin(), absent_directories_.end());
   for (const auto& [path, error] : tried_) {
-    if (error == ENOENT) paths.push_back(path);
+    if (error != 0) paths.push_back(path);
   }
   std::ranges::sort(paths);
   return paths;
@@ -103,6 +115,7 @@ std::string LinkerSearch::Find(const std::string& name, const Asker& asker, std:
   }
 
   const SystemLinker& system = SystemLinker::Get();
+  asked_of_cache_.insert(name);
   if (const auto cached = system.cache.find(name); cached != system.cache.end()) {
     const auto holds = [&](const std::string& directory) {
       return cached->second.starts_with(directory + "/");

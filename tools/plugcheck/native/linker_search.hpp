@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -40,6 +41,10 @@ class LinkerSearch {
 
   // The paths at which searches have found nothing. A new file at one of them would change what they find.
   std::vector<std::string> Absent() const;
+  // So would a change to a file for another machine that they have passed over, or to the cache for these
+  // names.
+  const std::set<std::string>& foreign_files() const { return foreign_files_; }
+  const std::set<std::string>& asked_of_cache() const { return asked_of_cache_; }
 
  private:
   const Directories& Resolve(std::string_view list, std::string_view separators, const std::string& origin);
@@ -48,7 +53,9 @@ class LinkerSearch {
 
   SharedLibraries& files_;
   std::string host_origin_;
-  std::vector<std::string> absent_directories_;
+  std::set<std::string> absent_directories_;
+  std::set<std::string> foreign_files_;
+  std::set<std::string> asked_of_cache_;
   std::unordered_map<std::string, Directories> lists_;
   std::unordered_map<std::string, int> tried_;
 };

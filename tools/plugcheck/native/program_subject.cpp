@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "plugcheck/native/program_file.hpp"
 #include "plugcheck/native/start_up.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/terminal.hpp"
@@ -43,7 +44,7 @@ class ProgramSubject : public Subject {
  public:
   bool Accepts(const std::string& path) const override {
     char magic[SELFMAG] = {};
-    const lazyplug::platform::File file(path);
+    const lazyplug::platform::File file(SearchPath(path));
     const std::string_view start(magic, file.ok() && file.ReadAt(0, magic, SELFMAG) ? SELFMAG : 0);
     return start == ELFMAG || (start.starts_with("#!") && !path.ends_with(".py") && !path.ends_with(".toml"));
   }
@@ -54,12 +55,13 @@ class ProgramSubject : public Subject {
 
   DependencyGraph ReadGraph(const std::vector<std::string>& paths, const Config& /*config*/) override {
     if (paths.size() > 1) throw Failure("name one program or library at a time");
-    const StartUp start_up(paths.front());
+    const std::string path = SearchPath(paths.front());
+    RefuseLauncher(path);
+    const StartUp start_up(path);
     const auto& modules = start_up.modules();
     if (const std::string& linker = modules[0].file->interpreter();
         !linker.empty() && !linker.ends_with("/" LD_SO))
-      Warn(paths.front() + " is started by " + linker +
-           ", which may look for libraries elsewhere than glibc");
+      Warn(path + " is started by " + linker + ", which may look for libraries elsewhere than glibc");
 
     // By provider, then by user.
     std::vector<std::map<std::size_t, std::set<std::string>>> symbols(modules.size());

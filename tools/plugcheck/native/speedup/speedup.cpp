@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "platform/process.hpp"
+#include "plugcheck/native/program_file.hpp"
 #include "plugcheck/native/speedup/constructors.hpp"
 #include "plugcheck/native/speedup/obstacles.hpp"
 #include "plugcheck/native/speedup/stub_library.hpp"
@@ -23,17 +24,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// As a shell finds it, unless the working folder has it. Its last link stays, for a program may go by its
-// name.
+// Its last link stays, for a program may go by its name.
 std::string FindProgram(const std::string& name) {
   std::error_code error;
-  fs::path path = name;
-  if (name.find('/') == std::string::npos && !fs::exists(path, error)) {
-    for (const fs::path folder : lazyplug::platform::SplitPathVariable("PATH")) {
-      path = folder / name;
-      if (::access(path.c_str(), X_OK) == 0) break;
-    }
-  }
+  fs::path path = SearchPath(name);
   if (!fs::exists(path, error)) throw Failure("there is no program " + Quoted(name) + "; give its path");
   path = fs::absolute(path);
   return fs::equivalent(path, path.lexically_normal(), error) ? path.lexically_normal() : path;
@@ -49,7 +43,7 @@ void CheckRights(const std::string& path) {
     throw Failure(path +
                   " is set-uid, set-gid or has capabilities, so the dynamic linker would take no stubs; run "
                   "it as it is");
-  if (IsLauncher(path)) throw Failure(path + " was made by plugcheck speedup; give the original program");
+  RefuseLauncher(path);
 }
 
 void CheckKind(const StartUp& start_up) {
@@ -70,6 +64,10 @@ void CheckKind(const StartUp& start_up) {
     if (module.file == nullptr)
       throw Failure(start_up.modules()[module.parent].path + " needs " + module.name() + ", which " +
                     module.fault + "; install it");
+    if (module.file->Exports("__asan_init"))
+      throw Failure(
+          program.path +
+          " is built with AddressSanitizer, which must load before any stubs; give a build without it");
   }
 }
 

@@ -5,9 +5,11 @@
 
 #include "base/text.hpp"
 #include "plugcheck/native/speedup/obstacles.hpp"
+#include "plugcheck/native/speedup/runtime/linker_cache.h"
 #include "plugcheck/native/speedup/runtime/stamp.h"
 #include "plugcheck/native/system_linker.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/files.hpp"
 #include "plugcheck/support/text.hpp"
 
 namespace plugcheck::native {
@@ -221,6 +223,7 @@ void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plu
                    const std::string& preload, const Workshop& workshop) {
   const auto& modules = start_up.modules();
   const auto& cache = SystemLinker::Get().cache;
+  const std::string cache_bytes = ::access("/etc/ld.so.cache", R_OK) == 0 ? ReadFile("/etc/ld.so.cache") : "";
   std::string files;
   std::string cached;
   const auto add_file = [&](const std::string& path, bool may_be_missing) {
@@ -228,18 +231,17 @@ void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plu
   };
   const auto add_name = [&](const std::string& name) {
     const std::string path = cache.contains(name) ? cache.at(name) : "";
-    // The launcher reads only the entries for any CPU.
-    if (path.find("/glibc-hwcaps/") == std::string::npos)
-      cached += Cat("{", CString(name), ", ", CString(path), "},\n");
+    const std::uint64_t digest =
+        DigestOfCached(cache_bytes.data(), cache_bytes.size(), SystemLinker::kCacheEntryKind, name.c_str());
+    cached += Cat("{", CString(name), ", ", CString(path), ", ", digest, "UL},\n");
   };
   add_file(Absolute(modules[0].path), false);
   for (std::size_t module = 1; module < modules.size(); ++module) {
     const std::string& path = modules[module].path;
     add_file(path, !plan.IsEager(module) && path.starts_with('/'));
-    for (const std::string& name : modules[module].names) {
-      if (cache.contains(name) && cache.at(name) == path) add_name(name);
-    }
   }
+  for (const std::string& path : start_up.search().foreign_files()) add_file(path, true);
+  std::ranges::for_each(start_up.search().asked_of_cache(), add_name);
   for (const std::string& path : plugins.paths) add_file(Absolute(path), true);
   std::ranges::for_each(plugins.names, add_name);
   std::vector<std::string> absent = start_up.search().Absent();
@@ -256,7 +258,8 @@ void BuildLauncher(const StartUp& start_up, const Plan& plan, const Plugins& plu
           ";\nconst char kAbsoluteFolder[] = ", CString(workshop.folder().string()),
           ";\nconst char kPreload[] = ", CString(preload.empty() ? "" : AfterUsersPreload(preload)),
           ";\nconst char* const kVariablesThen[] = {", CString(Variable("LD_LIBRARY_PATH")), ", ",
-          CString(Variable("LD_PRELOAD")), ", \"\"};\nconst KnownFile kFiles[] = {", files,
+          CString(Variable("LD_PRELOAD")), ", \"\", ", CString(Variable("GLIBC_TUNABLES")), ", ",
+          CString(Variable("LD_HWCAP_MASK")), "};\nconst KnownFile kFiles[] = {", files,
           "{0}};\nconst char* const kAbsentFiles[] = ", CStrings(absent), ";\nconst FileStamp kCacheStamp = ",
           StampOf("/etc/ld.so.cache"), ";\nconst uint32_t kCacheEntryKind = ", SystemLinker::kCacheEntryKind,
           ";\nconst CachedName kCachedNames[] = {", cached, "{0}};\n"));

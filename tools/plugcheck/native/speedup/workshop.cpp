@@ -7,10 +7,9 @@
 #include <fstream>
 
 #include "base/text.hpp"
-#include "platform/file.hpp"
+#include "plugcheck/native/program_file.hpp"
 #include "plugcheck/native/speedup/run.hpp"
 #include "plugcheck/support/failure.hpp"
-#include "plugcheck/support/files.hpp"
 
 namespace plugcheck::native {
 namespace {
@@ -24,17 +23,6 @@ constexpr std::pair<const char*, const char*> kRuntimeFiles[] = {
 constexpr char kOwnFolderMark[] = ".plugcheck";
 
 }  // namespace
-
-bool IsLauncher(const std::string& path) {
-  constexpr std::size_t kLargestLauncher = 16 << 20;
-  const auto status = lazyplug::platform::StatusOf(path);
-  if (!status || status->kind != lazyplug::platform::FileStatus::Kind::kRegular ||
-      status->stamp.size > kLargestLauncher)
-    return false;
-  // plugcheck itself holds the launcher's source.
-  const std::string bytes = ReadFile(path);
-  return bytes.find(std::string("\0%s", 3).append(Workshop::kLauncherMark)) != std::string::npos;
-}
 
 std::string CString(std::string_view text) {
   std::string literal = "\"";

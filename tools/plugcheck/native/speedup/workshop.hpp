@@ -13,9 +13,6 @@ namespace plugcheck::native {
 //   DIR/NAME.lazy/XXXXXX/work/  sources and probes
 class Workshop {
  public:
-  // A launcher holds these words, by which an earlier one is known and may be replaced.
-  static constexpr std::string_view kLauncherMark = ", made by plugcheck speedup, ";
-
   // Throws Failure, as do the others.
   Workshop(const std::string& output, const std::string& name);
   Workshop(const Workshop&) = delete;
@@ -45,8 +42,6 @@ class Workshop {
   std::vector<std::filesystem::path> made_;  // folders that were not there, the deepest first
   std::vector<std::string> compiler_;
 };
-
-bool IsLauncher(const std::string& path);
 
 // A C string literal of any bytes.
 std::string CString(std::string_view text);

@@ -52,6 +52,21 @@ std::string LeadingParts(const std::string& name, std::uint32_t count) {
   return name.substr(0, end);
 }
 
+// A name of which `word` is a misspelling, or else the shortest of which it is a part.
+std::string SuggestNode(const DependencyGraph& graph, const std::string& word) {
+  std::vector<std::string_view> names;
+  names.reserve(graph.nodes.size());
+  std::string_view whole;
+  for (const auto& node : graph.nodes) {
+    names.push_back(node.name);
+    if (node.name.find(word) != std::string::npos && (whole.empty() || node.name.size() < whole.size()))
+      whole = node.name;
+  }
+  return lazyplug::base::Suggest(
+      word, names,
+      whole.empty() ? "'plugcheck graph' shows the names" : "did you mean " + Quoted(whole) + "?");
+}
+
 }  // namespace
 
 std::vector<Node> MatchNodes(const DependencyGraph& graph, const std::vector<std::string>& patterns,
@@ -63,11 +78,8 @@ std::vector<Node> MatchNodes(const DependencyGraph& graph, const std::vector<std
       if (NameMatches(graph.nodes[node].name, pattern)) any = matched[node] = true;
     }
     if (any) continue;
-    std::vector<std::string_view> names;
-    names.reserve(graph.nodes.size());
-    for (const auto& node : graph.nodes) names.push_back(node.name);
     throw Failure(option + ": there is no " + graph.noun + " " + Quoted(pattern) + "; " +
-                  lazyplug::base::Suggest(pattern, names, "'plugcheck graph' shows the names"));
+                  SuggestNode(graph, pattern));
   }
   std::vector<Node> nodes = AllNodes(graph);
   std::erase_if(nodes, [&](Node node) { return !matched[node]; });

@@ -10,9 +10,11 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "linker_cache.h"
 #include "plan.h"
 
-static const char* const kLinkerVariables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT"};
+static const char* const kLinkerVariables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT", "GLIBC_TUNABLES",
+                                               "LD_HWCAP_MASK"};
 
 static bool HasSameLinkerVariables(void) {
   for (size_t i = 0; i < sizeof kLinkerVariables / sizeof *kLinkerVariables; ++i) {
@@ -25,29 +27,17 @@ static bool HasSameLinkerVariables(void) {
 // Any installation rewrites the cache. It matters only if one of the program's names now leads elsewhere.
 static const char* FindMovedLibrary(void) {
   static const char kCache[] = "/etc/ld.so.cache";
-  static const char kMagic[] = "glibc-ld.so.cache1.1";
-  FileStamp now;
-  if (CompareFile(kCache, &kCacheStamp) == kFileIsSame || !ReadStamp(kCache, &now)) return NULL;
+  if (CompareFile(kCache, &kCacheStamp) == kFileIsSame) return NULL;
+  FileStamp now = {0};
+  ReadStamp(kCache, &now);
   const int file = open(kCache, O_RDONLY | O_CLOEXEC);
   const char* bytes = mmap(NULL, now.size, PROT_READ, MAP_PRIVATE, file, 0);
   close(file);
-  const char* table = bytes == MAP_FAILED ? NULL : memmem(bytes, now.size, kMagic, sizeof kMagic - 1);
-  const size_t size = table == NULL ? 0 : bytes + now.size - table;
-  // After a header of 12 words, each entry has 6: the kind, the name, the path, and at 4 and 5 the CPU's
-  // features.
-  const uint32_t* words = (const uint32_t*)table;
-  if (size < 48 || words[5] > (size - 48) / 24) return kCache;
-  for (const uint32_t* entry = words + 12; entry < words + 12 + 6 * (size_t)words[5]; entry += 6) {
-    if (entry[0] != kCacheEntryKind || entry[1] >= size || entry[2] >= size || entry[4] != 0 || entry[5] != 0)
-      continue;
-    if (entry > words + 12 && entry[-6] == entry[0] && entry[-5] < size && entry[-2] == 0 && entry[-1] == 0 &&
-        strcmp(table + entry[-5], table + entry[1]) == 0) {
-      continue;  // the first of a name wins
-    }
-    for (const CachedName* known = kCachedNames; known->name != NULL; ++known) {
-      if (strcmp(known->name, table + entry[1]) == 0 && strcmp(known->path, table + entry[2]) != 0)
-        return table + entry[2];
-    }
+  for (const CachedName* known = kCachedNames; known->name != NULL; ++known) {
+    const uint64_t digest =
+        bytes == MAP_FAILED ? 0 : DigestOfCached(bytes, now.size, kCacheEntryKind, known->name);
+    const bool is_uninstalled = digest == 0 && access(known->path, F_OK) != 0;  // its first call will say so
+    if (digest != known->digest && !is_uninstalled) return known->name;
   }
   return NULL;
 }
@@ -58,7 +48,8 @@ static const char* FindChangedFile(void) {
     if (state == kFileHasChanged || (state == kFileIsMissing && !file->may_be_missing)) return file->path;
   }
   for (const char* const* path = kAbsentFiles; *path != NULL; ++path) {
-    if (access(*path, F_OK) == 0) return *path;
+    const bool is_folder = (*path)[strlen(*path) - 1] == '/';
+    if (access(*path, is_folder ? F_OK : R_OK) == 0) return *path;
   }
   return FindMovedLibrary();
 }

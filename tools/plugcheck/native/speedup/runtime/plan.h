@@ -15,7 +15,8 @@ typedef struct KnownFile {
 
 typedef struct CachedName {
   const char* name;
-  const char* path;  // the first that ld.so.cache gives for it; empty for none
+  const char* path;  // what ld.so.cache gives for it; empty for none
+  uint64_t digest;   // by DigestOfCached
 } CachedName;
 
 #pragma GCC visibility push(hidden)
@@ -24,7 +25,7 @@ extern const char kProgram[];
 extern const char kFolder[];  // of the stubs, from the launcher's own
 extern const char kAbsoluteFolder[];
 extern const char kPreload[];                // empty if no library is put off
-extern const char* const kVariablesThen[3];  // of kLinkerVariables
+extern const char* const kVariablesThen[5];  // of kLinkerVariables
 extern const KnownFile kFiles[];
 extern const char* const kAbsentFiles[];  // which the dynamic linker would take in place of one of those
 extern const FileStamp kCacheStamp;

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "plan.h"
 
@@ -47,13 +48,54 @@ static void Log(const Module* module, const char* word, const char* detail) {
 
 // Calls whose effect on the process is hard to see afterwards.
 
-#define WATCH(name, symbol, text)                                                                      \
-  long Watch##name(long a, long b, long c, long d, long e, long f) __asm__(symbol);                    \
-  long Watch##name(long a, long b, long c, long d, long e, long f) {                                   \
-    if (running != NULL) Log(running, "does", text);                                                   \
-    return ((long (*)(long, long, long, long, long, long))dlsym(RTLD_NEXT, symbol))(a, b, c, d, e, f); \
+// Some functions remain only for old programs, under the version that those ask for.
+static void* Next(const char* symbol) {
+  static const char* const kOldVersions[] = {"GLIBC_2.2.5", "GLIBC_2.4", "GLIBC_2.17"};
+  void* next = dlsym(RTLD_NEXT, symbol);
+  for (size_t i = 0; next == NULL && i < sizeof kOldVersions / sizeof *kOldVersions; ++i)
+    next = dlvsym(RTLD_NEXT, symbol, kOldVersions[i]);
+  return next;
+}
+
+#define CHECKED(name, symbol, check)                                                       \
+  long Watch##name(long a, long b, long c, long d, long e, long f) __asm__(symbol);        \
+  long Watch##name(long a, long b, long c, long d, long e, long f) {                       \
+    if (running != NULL) (check);                                                          \
+    return ((long (*)(long, long, long, long, long, long))Next(symbol))(a, b, c, d, e, f); \
   }
+#define WATCH(name, symbol, text) CHECKED(name, symbol, Log(running, "does", text))
 #define WATCH_C(name) WATCH(name, #name, "calls " #name)
+
+// Calls whose answer the program may have changed by the time of a first call.
+
+// One that is not open here may be inherited in another run.
+static void CheckDescriptor(int file) {
+  if (file >= 0 && (file <= STDERR_FILENO || file == log_file || syscall(SYS_fcntl, file, F_GETFD) < 0))
+    Log(running, "does", "uses a file descriptor that the program starts with");
+}
+
+static void CheckPath(int folder, const char* path) {
+  static const char* const kOwn[] = {"/proc/self/", "/proc/thread-self/", "/dev/std", "/dev/fd", "/dev/tty"};
+  if (path == NULL || *path != '/') {
+    CheckDescriptor(folder);
+    if (folder == AT_FDCWD && path != NULL && *path != '\0')
+      Log(running, "does", "uses a path from the working folder");
+    return;
+  }
+  for (size_t i = 0; i < sizeof kOwn / sizeof *kOwn; ++i) {
+    if (strncmp(path, kOwn[i], strlen(kOwn[i])) == 0 && strcmp(path, "/proc/self/exe") != 0)
+      Log(running, "does", "reads the state of the process from /proc or /dev");
+  }
+}
+
+#define PATH(name) CHECKED(name, #name, CheckPath(AT_FDCWD, (const char*)a))
+#define PATH_AT(name) CHECKED(name, #name, CheckPath((int)a, (const char*)b))
+#define DESCRIPTOR(name) CHECKED(name, #name, CheckDescriptor((int)a))
+// Before glibc 2.33, `stat` and its like were these, with a version in front.
+#define OLD_PATH(name) CHECKED(name, #name, CheckPath(AT_FDCWD, (const char*)b))
+#define OLD_PATH_AT(name) CHECKED(name, #name, CheckPath((int)b, (const char*)c))
+#define OLD_DESCRIPTOR(name) CHECKED(name, #name, CheckDescriptor((int)b))
+#define AND_64(kind, name) kind(name) kind(name##64)
 
 // clang-format off
 WATCH(thread, "pthread_create", "starts a thread") WATCH(c11_thread, "thrd_create", "starts a thread")
@@ -63,6 +105,21 @@ WATCH_C(setpriority) WATCH_C(sched_setaffinity) WATCH_C(alarm) WATCH_C(setitimer
 WATCH_C(srand) WATCH_C(srandom) WATCH_C(srand48) WATCH_C(rand) WATCH_C(random) WATCH_C(mallopt) WATCH_C(textdomain)
 WATCH_C(setvbuf) WATCH_C(setbuf) WATCH_C(setlinebuf) WATCH_C(freopen) WATCH_C(freopen64) WATCH_C(dup2) WATCH_C(openlog)
 WATCH_C(register_printf_specifier) WATCH_C(register_printf_function) WATCH_C(sigaltstack)
+WATCH_C(__getcwd_chk) WATCH_C(getwd) WATCH_C(get_current_dir_name) WATCH_C(getpid) WATCH_C(getppid) WATCH_C(getpgrp)
+WATCH_C(getpgid) WATCH_C(getsid) AND_64(WATCH_C, getrlimit) AND_64(WATCH_C, prlimit) WATCH_C(getdtablesize)
+WATCH_C(getpriority) WATCH_C(sched_getaffinity) WATCH_C(dup3)
+AND_64(PATH, open) AND_64(PATH, fopen) AND_64(PATH, creat) AND_64(PATH, stat) AND_64(PATH, lstat) AND_64(PATH, statfs)
+AND_64(PATH, statvfs) AND_64(PATH, scandir) AND_64(PATH, glob) AND_64(PATH, ftw) AND_64(PATH, nftw) AND_64(PATH, mkstemp)
+AND_64(PATH, truncate) PATH(__open_2) PATH(__open64_2) PATH(access) PATH(eaccess) PATH(euidaccess) PATH(opendir)
+PATH(realpath) PATH(__realpath_chk) PATH(canonicalize_file_name) PATH(readlink) PATH(__readlink_chk) PATH(mkdir)
+PATH(mkdtemp) PATH(unlink) PATH(remove) PATH(rename) PATH(pathconf) PATH(getxattr)
+AND_64(PATH_AT, openat) AND_64(PATH_AT, fstatat) PATH_AT(__openat_2) PATH_AT(__openat64_2) PATH_AT(statx)
+PATH_AT(faccessat) PATH_AT(readlinkat) PATH_AT(mkdirat) PATH_AT(unlinkat)
+AND_64(DESCRIPTOR, fstat) AND_64(DESCRIPTOR, fstatfs) AND_64(DESCRIPTOR, fcntl) AND_64(DESCRIPTOR, lseek)
+AND_64(DESCRIPTOR, pread) DESCRIPTOR(read) DESCRIPTOR(__read_chk) DESCRIPTOR(readv) DESCRIPTOR(isatty) DESCRIPTOR(ioctl)
+DESCRIPTOR(ttyname) DESCRIPTOR(ttyname_r) DESCRIPTOR(tcgetattr) DESCRIPTOR(tcsetattr) DESCRIPTOR(tcgetpgrp)
+DESCRIPTOR(dup) DESCRIPTOR(fdopen) DESCRIPTOR(close) DESCRIPTOR(getsockopt) DESCRIPTOR(getsockname) DESCRIPTOR(getpeername)
+AND_64(OLD_PATH, __xstat) AND_64(OLD_PATH, __lxstat) AND_64(OLD_PATH_AT, __fxstatat) AND_64(OLD_DESCRIPTOR, __fxstat)
 WATCH(self, "pthread_self", "asks which thread runs it") WATCH(tid, "gettid", "asks which thread runs it")
 WATCH(terminate, "_ZSt13set_terminatePFvvE", "calls std::set_terminate")
 WATCH(new_handler, "_ZSt15set_new_handlerPFvvE", "calls std::set_new_handler")
@@ -84,6 +141,14 @@ WATCH(sync, "_ZNSt8ios_base15sync_with_stdioEb", "calls std::ios_base::sync_with
 static uint64_t Output(void) {
   fflush(NULL);
   return lseek(STDOUT_FILENO, 0, SEEK_END) + lseek(STDERR_FILENO, 0, SEEK_END);
+}
+
+// The input is empty, so any read meets its end.
+static uint64_t Input(void) {
+  static uint64_t reads;
+  reads += feof(stdin) != 0;
+  clearerr(stdin);
+  return reads;
 }
 
 static uint64_t Environment(void) {
@@ -138,11 +203,57 @@ static const struct {
   uint64_t (*read)(void);
   const char* change;
 } kStates[] = {{Output, "prints"},
+               {Input, "reads the standard input"},
                {Environment, "changes the environment"},
                {Signals, "changes how signals are handled"},
                {Locale, "sets the locale"},
                {Loads, "opens another library"},
                {FloatingPoint, "changes the floating-point mode"}};
+
+// The arguments and the environment. A constructor gets unreadable copies, so its first access is seen.
+
+typedef struct List {
+  char** original;
+  char** copy;
+  size_t size;
+  bool was_read;
+} List;
+
+static List arguments;
+static List variables;
+
+// The copy is never freed, for a constructor may keep it.
+static char** Lend(List* list, char** original) {
+  size_t count = 0;
+  while (original[count] != NULL) ++count;
+  const size_t size = (count + 1) * sizeof *original;
+  char** copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED) abort();
+  mprotect(memcpy(copy, original, size), size, PROT_NONE);
+  *list = (List){original, copy, size, false};
+  return copy;
+}
+
+static void Uncover(const List* list) { mprotect(list->copy, list->size, PROT_READ | PROT_WRITE); }
+
+static bool NoteRead(List* list, const void* address) {
+  if ((uintptr_t)address - (uintptr_t)list->copy >= list->size) return false;
+  Uncover(list);
+  list->was_read = true;
+  return true;
+}
+
+// These two do not count, since the stubs give a late constructor the values that the program started with.
+char* getenv(const char* name) {
+  const size_t size = strlen(name);
+  char** each = environ == variables.copy && !variables.was_read ? variables.original : environ;
+  for (; each != NULL && *each != NULL; ++each) {
+    if (strncmp(*each, name, size) == 0 && (*each)[size] == '=') return *each + size + 1;
+  }
+  return NULL;
+}
+
+char* secure_getenv(const char* name) { return getenv(name); }
 
 // Other modules' variables. They are made unreadable, so the first access to each module is seen.
 
@@ -170,6 +281,7 @@ static uint64_t DigestOfVariables(const Module* module) {
 
 static void OnFault(int number, siginfo_t* fault, void* context) {
   (void)context;
+  if (NoteRead(&arguments, fault->si_addr) || NoteRead(&variables, fault->si_addr)) return;
   for (Module* module = modules; module < modules_end; ++module) {
     for (const Stretch* each = module->variables; each < module->variables + module->variable_count; ++each) {
       if ((uintptr_t)fault->si_addr < each->begin || (uintptr_t)fault->si_addr >= each->end) continue;
@@ -184,9 +296,8 @@ static void OnFault(int number, siginfo_t* fault, void* context) {
 }
 
 static void Construct(const Module* module, int argc, char** argv) {
-  if (module->init != NULL) module->init(argc, argv, environ != NULL ? environ : argv + argc + 1);
-  for (size_t i = 0; i < module->constructor_count; ++i)
-    module->constructors[i](argc, argv, environ != NULL ? environ : argv + argc + 1);
+  if (module->init != NULL) module->init(argc, argv, environ);
+  for (size_t i = 0; i < module->constructor_count; ++i) module->constructors[i](argc, argv, environ);
 }
 
 static void WatchConstructors(const Module* module, int argc, char** argv) {
@@ -198,9 +309,12 @@ static void WatchConstructors(const Module* module, int argc, char** argv) {
     other->was_reached = false;
     if (other != module && !other->about->is_shared_ground) Guard(other, true);
   }
+  environ = Lend(&variables, environ);
   running = module;
-  Construct(module, argc, argv);
+  Construct(module, argc, Lend(&arguments, argv));
   running = NULL;
+  Uncover(&arguments);
+  Uncover(&variables);
   for (Module* other = modules; other < modules_end; ++other) {
     if (other->is_guarded) Guard(other, false);
   }
@@ -212,6 +326,8 @@ static void WatchConstructors(const Module* module, int argc, char** argv) {
   for (int i = 0; i < kStateCount; ++i) {
     if (kStates[i].read() != before[i]) Log(module, "does", kStates[i].change);
   }
+  if (arguments.was_read) Log(module, "does", "reads the program's arguments");
+  if (variables.was_read) Log(module, "does", "reads the environment other than by getenv");
 }
 
 // Taking over from the dynamic linker, which would otherwise run constructors again when one calls dlopen.
@@ -301,6 +417,7 @@ __attribute__((constructor)) static void Run(int argc, char** argv) {
   dl_iterate_phdr(AddModule, identities);
   for (const Module* module = modules; module < modules_end - 1; ++module) {
     Log(module, "begins", "");
+    if (environ == NULL) environ = argv + argc + 1;  // the C library has not begun
     if (module->about->is_trusted) {
       Construct(module, argc, argv);
     } else {
