@@ -76,23 +76,6 @@ def test_first_calls_and_a_missing_library(sdk, source_dir, tmp_path):
     assert "cannot call Integers in libcalls.so.3: libcalls.so.3: cannot open shared object" in done.stderr
 
 
-def test_the_run_path_counts_under_a_sanitizer(sdk, tmp_path):
-    body = """find_package(lazyplug REQUIRED)
-        add_library(seven SHARED seven.c)
-        add_link_options(-fsanitize=address)
-        add_executable(usual main.c)
-        target_link_libraries(usual PRIVATE seven)
-        add_executable(lazy main.c)
-        lazyplug_link_lazily(lazy PRIVATE seven)"""
-    project = write_project(tmp_path / "p", body)
-    (project / "seven.c").write_text("int Seven(void) { return 7; }")
-    (project / "main.c").write_text(
-        '#include <stdio.h>\nint Seven(void); int main() { printf("%d", Seven()); }'
-    )
-    built = build(project, f"-DCMAKE_PREFIX_PATH={sdk}")
-    assert run(built / "lazy") == run(built / "usual") == "7"
-
-
 SOURCES = {
     "include/parse.hpp": """#include <string>
         int Parse(const std::string& text); int Twice(int); extern int parse_count; int Hook();""",
@@ -129,6 +112,8 @@ def test_a_project_in_cxx_alone(sdk, tmp_path):
         lazyplug_link_lazily(helper PUBLIC demo::parse)
         add_executable(app main.cpp)
         target_link_libraries(app PRIVATE helper)
+        add_executable(sanitized main.cpp)
+        target_link_libraries(sanitized PRIVATE helper -fsanitize=address)
         add_executable(data_program EXCLUDE_FROM_ALL data.cpp)
         add_library(data_library SHARED EXCLUDE_FROM_ALL data.cpp)
         lazyplug_link_lazily(data_program PRIVATE demo::parse)
@@ -138,7 +123,7 @@ def test_a_project_in_cxx_alone(sdk, tmp_path):
     for name, text in SOURCES.items():
         (project / name).write_text(text)
     built = build(project, f"-DCMAKE_PREFIX_PATH={sdk}")
-    assert run(built / "app") == "0 108 42 caught\n"
+    assert run(built / "app") == run(built / "sanitized") == "0 108 42 caught\n"
     assert {note["soname"][0] for note in dlopen_notes(built / "app", tmp_path)} == {
         "libbase.so",
         "libparse.so",

@@ -104,30 +104,7 @@ OBSTACLES = {
 }
 
 
-def test_what_cannot_wait_stays_and_says_why(programs):
-    harmless = f'static int n; {START} {{ n = !getenv("N") + 2 * MB_CUR_MAX; }} #fprintf(stderr, "%d", n)'
-    sources = {name: source for name, (source, _) in OBSTACLES.items()} | {"harmless": harmless}
-    for name, source in sources.items():
-        source, _, value = source.partition(" #")
-        programs.library(name, f"{source}\nint call_{name}() {{ return {value or 0}; }}")
-    programs.library("uncalled", f"{START} {{ }}")
-    body = f"""raise(SIGUSR1); setenv("N", "late", 1);
-        printf("%d %d %d %s %d %d", count, mine, atoi("1"), getenv("SET"), rand(), told);
-        setlocale(LC_ALL, "C.UTF-8");
-        fprintf(stderr, "%d %s", environ != NULL, getenv("LD_PRELOAD"));
-        {" ".join(f"call_{name}();" for name in sources)}"""
-    programs.program(
-        body, " ".join([*sources, "uncalled"]), "extern int count; extern __thread int mine; int told;"
-    )
-    report = programs.speed_up()
-    assert report["deferred"] == ["libharmless.so"]
-    assert "nothing calls it" in report["eager"].pop("libuncalled.so")
-    assert all(reason in report["eager"][f"lib{name}.so"] for name, (_, reason) in OBSTACLES.items()), report
-    assert {finding["rule"] for finding in report["findings"]} == {"still-loaded"}
-    assert sum(finding.get("ms", 0) > 0 for finding in report["findings"]) >= len(OBSTACLES)
-    assert "5 6 77 yes" in programs.same()
-
-
+# What a constructor looks at, and the program changes before the first call.
 LOOKS = {
     "realpath": ('realpath(".", seen)', "working folder"),
     "fopen": ('*seen = fopen("app", "r") ? 89 : 78', "working folder"),
@@ -140,25 +117,45 @@ LOOKS = {
     "tzset": ("tzset(); strcpy(seen, *tzname)", "other than by getenv"),
     "argv": ("strcpy(seen, argv[argc - 1])", "arguments"),
     "limit": ("struct rlimit r; getrlimit(RLIMIT_NOFILE, &r); *seen = 48 + (r.rlim_cur == 99)", "getrlimit"),
-    "harmless": ('int f = open("/dev/zero", 0); read(f, seen, 1); close(f); strcpy(seen, getenv("TZ"))', ""),
+    "private": ('int f = open("/dev/zero", 0); read(f, seen, 1); close(f); strcpy(seen, getenv("TZ"))', ""),
 }
 
 
-def test_constructors_see_the_process_as_it_started(programs):
+def test_what_cannot_wait_stays_and_says_why(programs):
+    harmless = f'static int n; {START} {{ n = !getenv("N") + 2 * MB_CUR_MAX; }} #fprintf(stderr, "%d", n)'
+    sources = {name: source for name, (source, _) in OBSTACLES.items()} | {"harmless": harmless}
+    for name, source in sources.items():
+        source, _, value = source.partition(" #")
+        programs.library(name, f"{source}\nint call_{name}() {{ return {value or 0}; }}")
     headers = "".join(f"#include <{name}.h>\n" for name in ["fcntl", "sys/resource", "sys/stat", "time"])
     for name, (look, _) in LOOKS.items():
         source = f"""{headers} static char seen[4096];
             {START.replace("(void)", "(int argc, char** argv)")} {{ {look}; }}
-            void show_{name}() {{ puts(seen); }}"""
+            void call_{name}() {{ puts(seen); }}"""
         programs.library(name, source)
-    body = f"""chdir("/"); freopen("/dev/null", "r", stdin); dup2(0, 40); setenv("TZ", "LATE0", 1);
+    names = [*sources, *LOOKS]
+    programs.library("uncalled", f"{START} {{ }}")
+    body = f"""raise(SIGUSR1); setenv("N", "late", 1);
+        printf("%d %d %d %s %d %d", count, mine, atoi("1"), getenv("SET"), rand(), told);
+        setlocale(LC_ALL, "C.UTF-8");
+        fprintf(stderr, "%d %s", environ != NULL, getenv("LD_PRELOAD"));
+        chdir("/"); freopen("/dev/null", "r", stdin); dup2(0, 40); setenv("TZ", "LATE0", 1);
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){{99, 99}}); *argv[1] = 'X';
-        {" ".join(f"show_{name}();" for name in LOOKS)}"""
-    programs.program(body, " ".join(LOOKS), headers)
+        {" ".join(f"call_{name}();" for name in names)}"""
+    programs.program(
+        body,
+        " ".join([*names, "uncalled"]),
+        headers + "extern int count; extern __thread int mine; int told;",
+    )
     report = programs.speed_up(TZ="UTC0")
-    assert report["deferred"] == ["libharmless.so"]
+    assert report["deferred"] == ["libharmless.so", "libprivate.so"]
     assert all(why in report["eager"][f"lib{name}.so"] for name, (_, why) in LOOKS.items() if why), report
-    assert programs.same("go", input="typed", env={"TZ": "EARLY0"}, cwd=programs.root).count("EARLY") == 3
+    assert "nothing calls it" in report["eager"].pop("libuncalled.so")
+    assert all(reason in report["eager"][f"lib{name}.so"] for name, (_, reason) in OBSTACLES.items()), report
+    assert {finding["rule"] for finding in report["findings"]} == {"still-loaded"}
+    assert sum(finding.get("ms", 0) > 0 for finding in report["findings"]) >= len(OBSTACLES)
+    output = programs.same("go", input="typed", env={"TZ": "EARLY0"}, cwd=programs.root)
+    assert "5 6 77 yes" in output and output.count("EARLY") == 3
 
 
 def test_registrations_load_with_their_registry_and_in_order(programs):
@@ -302,7 +299,7 @@ x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="glibc-hwca
 
 
 @x86_only
-def test_a_library_that_would_now_be_found_first(programs):
+def test_no_gain_and_a_library_that_would_now_be_found_first(programs):
     def place(number, folder):
         programs.library("heavy", f"int Heavy() {{ return {number}; }}")
         (programs.root / folder).mkdir(parents=True, exist_ok=True)
@@ -318,14 +315,23 @@ def test_a_library_that_would_now_be_found_first(programs):
     native = foreign.read_bytes()
     foreign.write_bytes(native[:18] + bytes([243, 0]) + native[20:])
     place(1, "last")
-    programs.program("return Heavy();", "heavy", flags=["-Llast", "-Wl,-rpath,$ORIGIN/first:$ORIGIN/last"])
-    programs.speed_up()
-    check(1, False)
     place(2, "last/glibc-hwcaps/x86-64-v2")
-    check(2, True)
-    programs.speed_up()
+    # The use is slow only where the library is put off, so the verdict does not rest on the machine's load.
+    body = """if (argc == 1) return Heavy();
+        char line[4096]; FILE* maps = fopen("/proc/self/maps", "r");
+        while (fgets(line, sizeof line, maps)) if (strstr(line, "/libheavy.so")) return 0;
+        usleep(20000);"""
+    programs.program(body, "heavy", flags=["-Llast", "-Wl,-rpath,$ORIGIN/first:$ORIGIN/last"])
+    text = programs.project.run("speedup", "app", "--use", "look", "--output", programs.twin.parent).stdout
+    assert "puts off 1 library, but it measured no faster" in text
+    assert "was made by plugcheck speedup" in programs.project.failure("graph", programs.twin)
+
     check(2, False)
     check(1, False, GLIBC_TUNABLES="glibc.cpu.hwcaps=-SSE4_2")
+    place(4, "first/glibc-hwcaps/x86-64-v2")
+    check(4, True)
+    shutil.rmtree(programs.root / "first/glibc-hwcaps")
+    check(2, False)
     foreign.write_bytes(native)
     check(3, True)
 
@@ -358,19 +364,6 @@ def test_a_library_that_the_cache_now_prefers(programs, build_dir):
     install("heavy", 2, "other/glibc-hwcaps/x86-64-v2")
     status, _, errors = inside("out/app")
     assert status == inside("./app")[0] == 2 and "libheavy.so has changed" in errors
-
-
-def test_a_result_that_is_no_faster_says_so(programs):
-    programs.library("heavy", "void Heavy() {}")
-    # Slow only where the library is put off, so that the verdict does not rest on the machine's load.
-    body = """char line[4096]; FILE* maps = fopen("/proc/self/maps", "r");
-        while (fgets(line, sizeof line, maps)) if (strstr(line, "lib/libheavy.so")) return 0;
-        usleep(20000); if (argc > 5) Heavy();"""
-    programs.program(body, "heavy")
-    project = programs.project
-    text = project.run("speedup", "app", "--use", "", "--output", "out").stdout
-    assert "puts off 1 library, but it measured no faster" in text
-    assert "was made by plugcheck speedup" in project.failure("graph", "out/app")
 
 
 def test_refusals_leave_nothing_behind(programs):
