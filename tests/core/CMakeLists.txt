@@ -1,12 +1,16 @@
-add_subdirectory(graph)
-add_subdirectory(manifest)
+if(NOT LAZYPLUG_SANITIZE STREQUAL "thread")  # these have one thread
+  add_subdirectory(graph)
+  add_subdirectory(manifest)
+endif()
 
 add_library(sandbox INTERFACE)
 target_compile_definitions(sandbox INTERFACE FIXTURE_DIR="${PROJECT_BINARY_DIR}/tests/fixtures/staged"
                                              WORKER="${PROJECT_BINARY_DIR}/lib/lazyplug/worker")
 add_dependencies(sandbox fixtures lazyplug_worker)
 
-add_subdirectory(abi)
+if(NOT LAZYPLUG_SANITIZE)  # it runs nothing
+  add_subdirectory(abi)
+endif()
 add_subdirectory(capi)
 add_subdirectory(catalog)
 if(LAZYPLUG_BUILD_PYTHON)

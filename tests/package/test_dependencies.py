@@ -101,5 +101,13 @@ def test_the_library_leaves_abseil_and_toml_to_the_host(prefix):
 
 def test_the_prefix_has_the_notices(prefix):
     notices = {file.stem: file.read_text() for file in (prefix / "share/doc/lazyplug/third-party").iterdir()}
-    assert sorted(notices) == ["abseil", "boost", "cli11", "highway", "json", "tomlplusplus", "xxhash"]
+    assert sorted(notices.keys() - {"cuda"}) == [
+        "abseil",
+        "boost",
+        "cli11",
+        "highway",
+        "json",
+        "tomlplusplus",
+        "xxhash",
+    ]
     assert all(re.search("copyright|licen[cs]e", text, re.I) for text in notices.values())

@@ -26,6 +26,18 @@ def test_find_package(prefix, hello):
     assert f"searched: {prefix}/lib/lazyplug/plugins\n" in done.stderr
 
 
+def test_a_host_anywhere_finds_the_worker_of_its_package(prefix, build_dir, tmp_path):
+    body = """find_package(lazyplug REQUIRED COMPONENTS host)
+        add_executable(host host.cpp)
+        target_link_libraries(host PRIVATE lazyplug::lazyplug)"""
+    project = write_project(tmp_path / "project", body, "CXX")
+    (project / "host.cpp").write_text("""#include <lazyplug/registry.hpp>
+        int main(int, char** argv) {
+          lazyplug::Registry::Open({.paths = {argv[1]}, .isolated = {"*"}})->Preload({"healthy"}).value();
+        }""")
+    run(build(project, f"-DCMAKE_PREFIX_PATH={prefix}") / "host", build_dir / "tests/fixtures/staged")
+
+
 def test_a_host_in_c_needs_no_cxx_compiler(prefix, source_dir, build_dir, tmp_path, need):
     need("pkg-config")
     host = source_dir / "examples/search/host.c"

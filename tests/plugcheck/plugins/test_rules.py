@@ -138,4 +138,7 @@ def test_our_own_manifests_and_libraries_are_clean(project, source_dir, build_di
     report = project.json(build_dir / "lib/lazyplug/plugins", "--load")
     assert report["findings"] == []
     names = sorted(file.stem for file in (source_dir / "manifests").glob("*.toml"))
-    assert [(load["plugin"], load["status"]) for load in report["loads"]] == [(name, "ok") for name in names]
+    assert [
+        load["plugin"] for load in report["loads"] if ":" not in load["plugin"]
+    ] == names  # less "float8:cuda"
+    assert {load["status"] for load in report["loads"]} == {"ok"}

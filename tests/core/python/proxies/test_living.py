@@ -189,7 +189,8 @@ def test_a_forked_child_gets_a_worker_of_its_own(script, install):
 
 
 HOST = """
-import lazyplug, os, sys, time
+import lazyplug, os, signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 fragile = lazyplug.Registry([sys.argv[1]], isolated=["fragile"]).module("fragile")
 worker = fragile.process()
 {}
