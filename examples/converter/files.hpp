@@ -24,6 +24,6 @@ inline std::string Read(const fs::path& path) {
 }
 
 inline void Write(const fs::path& path, std::string_view content) {
-  if (!std::ofstream(path, std::ios::binary).write(content.data(), std::ssize(content)).flush())
+  if (!(std::ofstream(path, std::ios::binary) << content).flush())
     throw std::system_error(errno, std::generic_category());
 }

@@ -115,7 +115,7 @@ Value GuardCallback(const lazyplug_value& callable, std::shared_ptr<const Signat
   return guarded;
 }
 
-const lazyplug_callback& Unguarded(const lazyplug_callback& callback, const Handles& home) {
+lazyplug_callback Unguarded(const lazyplug_callback& callback, const Handles& home) {
   if (callback.call != &Guard::Call) return callback;
   const Guard& guard = static_cast<const OwnedGuard*>(callback.user)->payload;
   return guard.home.get() == &home && !guard.gate->closed() ? *CallableIn(guard.handle).as.callback

@@ -19,7 +19,7 @@ Value GuardCallback(const lazyplug_value& callable, std::shared_ptr<const Signat
                     const Crossing& crossing, const Side& giver, const Side& taker);
 
 // What it guards, if it is a guard for a callable that lives in `home`; else itself.
-const lazyplug_callback& Unguarded(const lazyplug_callback& callback, const Handles& home);
+lazyplug_callback Unguarded(const lazyplug_callback& callback, const Handles& home);
 
 // Of the callable that a guard has just called on this thread. Ask before anything else is called.
 const Signature& SignatureOfRunningCallback();

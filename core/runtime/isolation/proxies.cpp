@@ -69,7 +69,7 @@ Reference Proxies::Export(const lazyplug_value& value) {
   if (value.kind == LAZYPLUG_HANDLE) {
     if (value.as.handle->type->destroy == &StandIn::Destroy)
       stand_in = static_cast<StandIn*>(value.as.handle->object);
-  } else if (const lazyplug_callback& inner = runtime::Unguarded(*value.as.callback, *home_);
+  } else if (const lazyplug_callback inner = runtime::Unguarded(*value.as.callback, *home_);
              inner.call == &StandIn::Call) {
     stand_in = static_cast<StandIn*>(inner.user);  // or one that is passed to and fro would grow a chain
   }

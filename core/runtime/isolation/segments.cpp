@@ -13,9 +13,10 @@ std::list<Segments::Idle> Segments::Keep(std::list<Idle>& idle, Idle fresh) {
   idle.push_front(std::move(fresh));
   std::list<Idle> dropped;
   size_t count = 0, bytes = 0;
+  const size_t most = closed_ ? 0 : kMostIdle;
   const auto surplus = std::ranges::find_if(idle, [&](const Idle& each) {
     bytes += each.memory->size();
-    return closed_ || ++count > kMostIdle || bytes > kMostIdleBytes;
+    return ++count > most || bytes > kMostIdleBytes;
   });
   dropped.splice(dropped.end(), idle, surplus, idle.end());
   return dropped;

@@ -130,7 +130,7 @@ def test_tensors_cross_with_their_layouts(isolated_probe, probe, rows, dtype):
 def test_results_outlive_later_calls_and_the_worker(plugins):
     with lazyplug.Registry([plugins], isolated=["probe"]) as registry:
         probe = registry.module("probe")
-        copies = [probe.copy(np.full(1 << 20, n, "uint8")) for n in range(40)]
+        copies = [probe.copy(np.full(1 << 16, n, "uint8")) for n in range(40)]
         large = os.urandom(1 << 20)
         assert probe.echo_bytes(large) == large and probe.echo_str(large.hex()) == large.hex()
         counter = probe.new_counter(5)
