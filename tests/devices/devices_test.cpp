@@ -144,7 +144,8 @@ TEST_F(Devices, AnAllocatorThatFailsFailsTheCall) {
       Tensor::Share(nullptr, static_cast<float*>(nullptr), kFloat32, {3}).On({kPretend, 0});
   for (const Tensor& wrong :
        {Tensor(), shared(3), shared(3).On({kPretend, 1}), shared(2).On({kPretend, 0}), OnDevice(), nowhere})
-    EXPECT_THAT(with([&] { return wrong; }), FailsWith(ErrorCode::kInvalidArgument, "Tensor::Share"));
+    EXPECT_THAT(with([&] { return wrong; }),
+                FailsWith(ErrorCode::kInvalidArgument, "float32 of shape [3] on ext_dev:0"));
 }
 
 TEST_F(Devices, MixedDevicesAreRefusedBeforeAnythingLoads) {

@@ -135,8 +135,15 @@ def test_the_allocators_exception_is_the_callers(pretend):
 
     with pytest.raises(KeyError, match="the pool is dry"):
         pretend.twice(Full([1]))
-    with pytest.raises(TypeError, match=r"a Bare names no library.*pass `out`"):
+    with pytest.raises(TypeError, match=r"a Bare cannot make a float32 result.*'__array_namespace__'"):
         pretend.twice(Bare([1]))
+
+    class NoTypes(Bare):
+        def __array_namespace__(self):
+            return types.SimpleNamespace(empty=None)
+
+    with pytest.raises(TypeError, match=r"a NoTypes cannot make a float32 result.*'float32'"):
+        pretend.twice(NoTypes([1]))
 
 
 def test_refusals(registry, pretend):

@@ -37,11 +37,15 @@ class Caller:
             return array.__dlpack__(**stream)
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> "Any":
-        if not hasattr(self.like, "__array_namespace__"):
-            name = type(self.like).__name__
-            raise TypeError(f"a {name} names no library that could make a result on its device; pass `out`")
-        library = self.like.__array_namespace__()
-        return library.empty(shape, dtype=getattr(library, dtype), device=self.like.device)
+        try:
+            library = self.like.__array_namespace__()
+            empty, kind, device = library.empty, getattr(library, dtype), self.like.device
+        except AttributeError as lack:
+            raise TypeError(
+                f"a {type(self.like).__name__} cannot make a {dtype} result on its device: {lack}. It needs "
+                "`device` and `__array_namespace__`, as in the array API; or pass `out` if there is one"
+            ) from None
+        return empty(shape, dtype=kind, device=device)
 
     def finish(self) -> None:
         """Makes the guests' streams wait for the queued work, before they read or reuse their arrays."""

@@ -59,9 +59,12 @@ Result<Value> AllocateOnDevice(lazyplug_dtype dtype, int32_t ndim, const int64_t
       (made.raw().data != nullptr || made.size() == 0) &&
       (made.raw().flags & (LAZYPLUG_TENSOR_READ_ONLY | LAZYPLUG_TENSOR_BORROWED)) == 0)
     return Value::Adopt(detail::Convert<Tensor>::Own(made));
+  std::string sizes;
+  for (const int64_t extent : extents) sizes += base::Cat(sizes.empty() ? "" : ", ", extent);
   return Describe({ErrorCode::kInvalidArgument,
-                   "the caller's allocator returned another tensor than it was asked for",
-                   "return Tensor::Share(owner, pointer, dtype, shape).On(device)"});
+                   base::Cat("the caller's allocator was asked for ", wanted.name(), " of shape [", sizes,
+                             "] on ", Spell(device), ", and returned something else"),
+                   "make just that, writable and row-major; in C++, with Tensor::Share(...).On(device)"});
 } catch (const Exception& refusal) {
   return refusal.error();
 } catch (const std::bad_alloc&) {

@@ -56,7 +56,9 @@ def test_load_runs_the_device_library_by_itself(project):
 
     library(project, "liba.cuda.so", "g")
     report = project.json("p", "--load")
-    assert [finding["rule"] for finding in report["findings"]] == ["manifest-mismatch"]
+    [mismatch] = report["findings"]
+    assert mismatch["rule"] == "manifest-mismatch" and "'a:cuda'" in mismatch["message"]
+    assert (project.root / "p/a.toml").read_text().splitlines()[mismatch["line"] - 1] == "[devices.cuda]"
     assert loads(report) == [("a", "ok"), ("a:cuda", "failed")]
 
     code = "static int init(const lazyplug_context* c, void** s, lazyplug_value* r) { abort(); }"

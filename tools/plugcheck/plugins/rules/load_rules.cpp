@@ -156,13 +156,14 @@ class LoadChecker {
       int code = 0;
       result >> code;
       row.status = "failed";
-      ReportError(plugin, {.code = static_cast<lazyplug::ErrorCode>(code),
-                           .plugin = child.messages[2],
-                           .file = set_.Spelled(child.messages[3]),
-                           .cause = child.messages[4],
-                           .remedy = child.messages[5],
-                           .chain = {std::istream_iterator<std::string>(result),
-                                     std::istream_iterator<std::string>()}});
+      ReportError(
+          plugin, name,
+          {.code = static_cast<lazyplug::ErrorCode>(code),
+           .plugin = child.messages[2],
+           .file = set_.Spelled(child.messages[3]),
+           .cause = child.messages[4],
+           .remedy = child.messages[5],
+           .chain = {std::istream_iterator<std::string>(result), std::istream_iterator<std::string>()}});
     } else if (child.messages.size() == 3 && child.end == ChildOutcome::End::kExited) {
       row.status = "ok";
       result >> row.mapping_us >> row.init_us >> row.memory_bytes >> std::ws;
@@ -190,14 +191,18 @@ class LoadChecker {
         {rule, std::move(message), set_.Locate(plugin, plugin.manifest.name_position), std::move(help)});
   }
 
-  void ReportError(const Plugin& plugin, const lazyplug::Error& error) {
+  void ReportError(const Plugin& plugin, const std::string& name, const lazyplug::Error& error) {
+    auto position = plugin.manifest.name_position;
+    for (const auto& device : plugin.manifest.devices) {
+      if (name.ends_with(":" + device.name)) position = device.position;
+    }
+    const std::string& culprit = error.plugin == plugin.name() ? name : error.plugin;
     const bool mismatch = error.code == lazyplug::ErrorCode::kManifestMismatch;
-    reporter_.Add(
-        {.rule = mismatch ? kManifestMismatchRule : kLoadFailedRule,
-         .message = Cat("cannot load plugin '", error.plugin, "': ", Replaced(error.cause, "\n", "   ")),
-         .location = set_.Locate(plugin, plugin.manifest.name_position),
-         .help = error.remedy,
-         .json_fields = [error](Json& json) { json["error"] = ErrorAsJson(error); }});
+    reporter_.Add({.rule = mismatch ? kManifestMismatchRule : kLoadFailedRule,
+                   .message = Cat("cannot load plugin '", culprit, "': ", Replaced(error.cause, "\n", "   ")),
+                   .location = set_.Locate(plugin, position),
+                   .help = error.remedy,
+                   .json_fields = [error](Json& json) { json["error"] = ErrorAsJson(error); }});
   }
 
   void ReportDeath(const Plugin& plugin, const std::string& name, const ChildOutcome& child) {
