@@ -135,10 +135,12 @@ def test_a_path_without_a_manifest_is_no_pass(project):
 
 def test_our_own_manifests_and_libraries_are_clean(project, source_dir, build_dir):
     assert project.findings(source_dir / "manifests") == []
-    report = project.json(build_dir / "lib/lazyplug/plugins", "--load")
-    assert report["findings"] == []
-    names = sorted(file.stem for file in (source_dir / "manifests").glob("*.toml"))
-    assert [
-        load["plugin"] for load in report["loads"] if ":" not in load["plugin"]
-    ] == names  # less "float8:cuda"
-    assert {load["status"] for load in report["loads"]} == {"ok"}
+    plugins = build_dir / "lib/lazyplug/plugins"
+    report = project.json(plugins, "--load")
+    on_cuda = ["float8", "kernel", "quantization"]
+    built = (plugins / "libfloat8.cuda.so").exists()  # all three are, or none: it takes nvcc
+    notes = [("note", f"'lib{name}.cuda.so' does not exist, so calls on cuda will fail") for name in on_cuda]
+    assert [(each["severity"], each["message"]) for each in report["findings"]] == ([] if built else notes)
+    loads = [(file.stem, "ok") for file in (source_dir / "manifests").glob("*.toml")]
+    loads += [(f"{name}:cuda", "ok" if built else "skipped") for name in on_cuda]
+    assert [(load["plugin"], load["status"]) for load in report["loads"]] == sorted(loads)
