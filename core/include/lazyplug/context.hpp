@@ -37,15 +37,12 @@ class Context {
     return *static_cast<T*>(raw_->state);
   }
 
-  // That of the manifest, for the plugin's own files. Empty if the plugin is builtin.
+  // That of the manifest, for the plugin's own files; UTF-8 on Windows. Empty if the plugin is builtin.
   std::string_view directory() const noexcept { return raw_->directory == nullptr ? "" : raw_->directory; }
 
   // Row-major, uninitialised and aligned to 64 bytes.
   MutableTensor NewTensor(DType dtype, std::span<const int64_t> shape) const {
-    lazyplug_value result{};
-    const lazyplug_status status = host().new_tensor(
-        raw_, {dtype.code, dtype.bits, 1}, static_cast<int32_t>(shape.size()), shape.data(), &result);
-    return detail::TakeResult<MutableTensor>(status, result, fields_of()).value();
+    return NewTensorFrom(host().new_tensor, dtype, shape);
   }
   MutableTensor NewTensor(DType dtype, std::initializer_list<int64_t> shape) const {
     return NewTensor(dtype, std::span(shape.begin(), shape.size()));
@@ -56,10 +53,7 @@ class Context {
   void* stream() const { return devices().stream(raw_); }
   // Row-major and uninitialised, on the arguments' device, from the caller's allocator.
   MutableTensor NewDeviceTensor(DType dtype, std::span<const int64_t> shape) const {
-    lazyplug_value result{};
-    const lazyplug_status status = devices().new_tensor(
-        raw_, {dtype.code, dtype.bits, 1}, static_cast<int32_t>(shape.size()), shape.data(), &result);
-    return detail::TakeResult<MutableTensor>(status, result, fields_of()).value();
+    return NewTensorFrom(devices().new_tensor, dtype, shape);
   }
   MutableTensor NewDeviceTensor(DType dtype, std::initializer_list<int64_t> shape) const {
     return NewDeviceTensor(dtype, std::span(shape.begin(), shape.size()));
@@ -179,6 +173,14 @@ class Context {
     return *static_cast<const lazyplug_devices*>(lazyplug_host_extension(raw_, LAZYPLUG_DEVICES));
   }
   detail::FieldsByHost fields_of() const noexcept { return {raw_}; }
+
+  MutableTensor NewTensorFrom(decltype(lazyplug_host::new_tensor) service, DType dtype,
+                              std::span<const int64_t> shape) const {
+    lazyplug_value result{};
+    const lazyplug_status status =
+        service(raw_, {dtype.code, dtype.bits, 1}, static_cast<int32_t>(shape.size()), shape.data(), &result);
+    return detail::TakeResult<MutableTensor>(status, result, fields_of()).value();
+  }
 
   template <class T>
   static bool Matches(const lazyplug_value& value) {

@@ -9,13 +9,20 @@
  * and your callbacks run on whichever thread the plugin uses, with no lock held. They must not longjmp or
  * throw.
  *
+ * Paths are the system's bytes, or UTF-8 on Windows.
+ *
  * A status is LAZYPLUG_OK, or the number of an ErrorCode in lazyplug/result.hpp. */
 #ifndef LAZYPLUG_HOST_H
 #define LAZYPLUG_HOST_H
 
 #include <lazyplug/plugin.h>
 
+/* On Windows the attribute would export these from whichever DLL includes this. */
+#ifdef _WIN32
+#define LAZYPLUG_DETAIL_API LAZYPLUG_DETAIL_EXTERN
+#else
 #define LAZYPLUG_DETAIL_API LAZYPLUG_DETAIL_EXTERN LAZYPLUG_DETAIL_EXPORT
+#endif
 
 typedef struct lazyplug_registry lazyplug_registry;
 

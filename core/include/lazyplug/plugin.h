@@ -21,7 +21,7 @@ extern "C" {
 #define LAZYPLUG_ABI_VERSION 1
 
 /* A member that initialisers may leave out without a warning. */
-#if defined(__cplusplus) && __cplusplus >= 201402L
+#if defined(__cplusplus) && (__cplusplus >= 201402L || defined(_MSVC_LANG))
 #define LAZYPLUG_DETAIL_OPTIONAL = nullptr
 #else
 #define LAZYPLUG_DETAIL_OPTIONAL
@@ -118,7 +118,7 @@ enum {
   /* A dict or a record. Its items are a STR and its value, in turns, so `size` is twice the number of keys.
    * A record that comes from the host has all its fields, in the order of the manifest. */
   LAZYPLUG_DICT = 10,
-  LAZYPLUG_FILE_PATH = 11, /* bytes in the system's encoding; in one from the host, a NUL follows them */
+  LAZYPLUG_FILE_PATH = 11, /* the system's bytes, or UTF-8 on Windows; from the host, a NUL follows them */
   LAZYPLUG_CALLABLE = 12,
   LAZYPLUG_PACKED = 13, /* a list of numbers as a C array, for those who ask: see LAZYPLUG_PACKED_LISTS */
   /* A value of Python's, to keep or pass on by its owner. The type `object` also allows the kinds up to
@@ -182,7 +182,7 @@ typedef struct lazyplug_context {
   uint32_t size;
   const lazyplug_host* host;
   void* state;           /* what `init` returned */
-  const char* directory; /* that of the manifest, for the plugin's own files; NULL if it is builtin */
+  const char* directory; /* the manifest's, for the plugin's own files, as a FILE_PATH; NULL if builtin */
 } lazyplug_context;
 
 /* A loaded provider of an interface. Valid as long as the context that asked for it. */

@@ -21,7 +21,7 @@
 namespace lazyplug {
 
 // Describes the plugin, once per process. The work of starting belongs in the state's constructor.
-class [[LAZYPLUG_DETAIL_LAYOUT]] PluginBuilder {
+class LAZYPLUG_DETAIL_LAYOUT PluginBuilder {
  public:
   PluginBuilder(const char* name, const char* version)
       : descriptor_{.size = sizeof(lazyplug_plugin),

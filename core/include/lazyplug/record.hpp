@@ -59,7 +59,7 @@ struct Field {
 
 // Its name, then its fields. Hidden for the same reason as kSignature.
 template <class T>
-struct __attribute__((visibility("hidden"))) RecordOf {
+struct LAZYPLUG_DETAIL_HIDDEN RecordOf {
   static constexpr auto kParts = lazyplug_detail_fields(lazyplug_detail_record<T>());
   static constexpr size_t kCount = std::tuple_size_v<decltype(kParts)> - 1;
   static_assert(kCount <= kMaxFields, "a record has at most 100 fields: group them in further records");

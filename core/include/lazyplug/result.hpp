@@ -1,14 +1,11 @@
 // Errors as values, for hosts and plugins alike.
 #pragma once
 
-#if __cplusplus < 202002L
-#error "lazyplug's C++ headers need C++20: compile with -std=c++20"
-#endif
-
 #include <lazyplug/plugin.h>
 
 #include <cstdio>
 #include <exception>
+#include <lazyplug/detail/compiler.hpp>
 #include <lazyplug/detail/cxx_abi.hpp>
 #include <optional>
 #include <string>
@@ -67,7 +64,7 @@ enum class ErrorCode : lazyplug_status {
 };
 
 // A field that does not apply is empty. Read the fields; the message is for people.
-struct [[LAZYPLUG_DETAIL_LAYOUT]] Error {
+struct LAZYPLUG_DETAIL_LAYOUT Error {
   ErrorCode code = ErrorCode::kFailed;
   std::string message{};  // all of it, as text
   std::string plugin{};   // the one at fault, which may not be the one that was called
@@ -86,7 +83,7 @@ constexpr auto&& get(E&& error) noexcept {
 }
 
 // Thrown by reading a Result that holds an error. Leaving an exported function, it becomes that error again.
-class [[LAZYPLUG_DETAIL_LAYOUT]] Exception : public std::exception {
+class LAZYPLUG_DETAIL_LAYOUT Exception : public std::exception {
  public:
   explicit Exception(Error error) : error_(std::move(error)) {}
   const Error& error() const noexcept { return error_; }
@@ -97,7 +94,7 @@ class [[LAZYPLUG_DETAIL_LAYOUT]] Exception : public std::exception {
 };
 
 namespace detail {
-[[noreturn, gnu::cold, gnu::noinline]] inline void Throw(const Error& error) {
+[[noreturn]] LAZYPLUG_DETAIL_COLD inline void Throw(const Error& error) {
 #ifdef __cpp_exceptions
   throw Exception(error);
 #else
@@ -112,7 +109,9 @@ namespace detail {
 #else
 inline thread_local std::optional<Error> pending_refusal;
 inline std::optional<Error> TakeRefusal() { return std::exchange(pending_refusal, std::nullopt); }
-[[gnu::abi_tag("no_exceptions")]] inline void Refuse(const Error& error) {
+// A template, so that its symbol differs from that of the one above in a program that has both.
+template <class = void>
+void Refuse(const Error& error) {
   if (!pending_refusal) pending_refusal = error;
 }
 #endif
@@ -124,7 +123,7 @@ inline constexpr bool kNever = false;
 
 // A T or an Error. Test it first, or let value(), * and -> throw.
 template <class T>
-class [[nodiscard, LAZYPLUG_DETAIL_LAYOUT]] Result {
+class [[nodiscard]] LAZYPLUG_DETAIL_LAYOUT Result {
  public:
   template <class U = T>
     requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Error> &&

@@ -74,7 +74,7 @@ struct Convert {
 // Hidden, and with its own copies of the names: the dynamic linker would otherwise give plugins whose classes
 // have the same name a single tag.
 template <class T>
-struct __attribute__((visibility("hidden"))) HandleTag {
+struct LAZYPLUG_DETAIL_HIDDEN HandleTag {
   static constexpr auto kName = [] {
     if constexpr (requires { Text(T::kHandleName); }) {
       return Text(T::kHandleName);

@@ -48,7 +48,7 @@ class PackedArguments {
 
 // `call` takes (arguments, result) and returns the status.
 template <class R, class Call, class FieldsOf, class... Args>
-[[gnu::always_inline]] inline Result<R> CallTyped(const Call& call, FieldsOf fields_of, const Args&... args) {
+LAZYPLUG_DETAIL_ALWAYS_INLINE Result<R> CallTyped(const Call& call, FieldsOf fields_of, const Args&... args) {
 #ifdef __cpp_exceptions
   try {
     const PackedArguments<Args...> packed(args...);

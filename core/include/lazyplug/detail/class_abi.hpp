@@ -20,7 +20,7 @@ struct ClassShape {
   const char* constructor;  // "Base* (Parameters...)", mangled; null without RTTI
   uint32_t parameter_count;
   uint32_t object_size;
-  uint32_t virtual_slots;
+  uint32_t virtual_slots;  // 0 with MSVC
 };
 
 struct ClassTable {

@@ -1,7 +1,6 @@
 // Not public. What LAZYPLUG_INTERFACE declares, and the caller's side of creating an object.
 #pragma once
 
-#include <cstring>
 #include <lazyplug/detail/class_abi.hpp>
 #include <lazyplug/result.hpp>
 #include <memory>
@@ -17,24 +16,8 @@ struct lazyplug_detail_class {};
 
 namespace lazyplug::detail {
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wnon-virtual-dtor"
-// A pointer to a virtual member holds its offset in the table, so that of one more member counts the others.
-template <class Base>
-struct OneSlotMore : Base {
-  virtual void LazyplugLastSlot() {}
-
-  static uint32_t SlotsBefore() {
-    const auto member = &OneSlotMore::LazyplugLastSlot;
-    uintptr_t offset = 0;
-    std::memcpy(&offset, &member, sizeof offset);
-    return static_cast<uint32_t>(offset / sizeof(void*));
-  }
-};
-#pragma GCC diagnostic pop
-
 template <class Base, class... Parameters>
-struct [[LAZYPLUG_DETAIL_LAYOUT]] ClassInterface {
+struct LAZYPLUG_DETAIL_LAYOUT ClassInterface {
   static_assert(std::is_polymorphic_v<Base> && !std::is_final_v<Base>,
                 "LAZYPLUG_INTERFACE needs a class that has virtual functions and is not final");
 
@@ -50,8 +33,8 @@ struct [[LAZYPLUG_DETAIL_LAYOUT]] ClassInterface {
 #else
     const char* constructor = nullptr;
 #endif
-    return {id,           LAZYPLUG_DETAIL_CXX_ABI,         constructor, sizeof...(Parameters),
-            sizeof(Base), OneSlotMore<Base>::SlotsBefore()};
+    return {id,           LAZYPLUG_DETAIL_CXX_ABI,  constructor, sizeof...(Parameters),
+            sizeof(Base), CountVirtualSlots<Base>()};
   }
 
   template <class Ask>

@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <lazyplug/detail/owner.hpp>
 #include <lazyplug/detail/text.hpp>
+#include <lazyplug/detail/utf8.hpp>
 #include <lazyplug/result.hpp>
 #include <lazyplug/tensor.hpp>
 #include <lazyplug/value.hpp>
@@ -56,7 +57,7 @@ T GetPart(const lazyplug_value& value) {
 
 // Where a value stands: the text, and then the number unless that is 0.
 struct ValuePlace {
-  [[gnu::cold, gnu::noinline]] Error Prefix(Error error) const {
+  LAZYPLUG_DETAIL_COLD Error Prefix(Error error) const {
     error.message.insert(0, text + (number == 0 ? "" : std::to_string(number)) + ": ");
     return error;
   }
@@ -67,7 +68,7 @@ struct ValuePlace {
 
 // Runs a conversion. If that refuses the value, the error names the place.
 template <class Conversion>
-[[gnu::always_inline]] inline auto ConvertAt(ValuePlace place, const Conversion& conversion) {
+LAZYPLUG_DETAIL_ALWAYS_INLINE auto ConvertAt(ValuePlace place, const Conversion& conversion) {
 #ifdef __cpp_exceptions
   try {
     return conversion();
@@ -87,17 +88,17 @@ template <class Conversion>
 }
 
 template <class T>
-[[gnu::always_inline]] inline auto GetArgument(const lazyplug_value* args, size_t index) {
+LAZYPLUG_DETAIL_ALWAYS_INLINE auto GetArgument(const lazyplug_value* args, size_t index) {
   return ConvertAt({"argument ", index + 1}, [&] { return ConvertOf<T>::Get(args[index]); });
 }
 
 template <class T>
-[[gnu::always_inline]] inline T GetResult(const lazyplug_value& result) {
+LAZYPLUG_DETAIL_ALWAYS_INLINE T GetResult(const lazyplug_value& result) {
   return ConvertAt({"the result"}, [&] { return Convert<T>::Get(result); });
 }
 
 template <class T, class Given>
-[[gnu::always_inline]] inline lazyplug_value OwnResult(Given&& given) {
+LAZYPLUG_DETAIL_ALWAYS_INLINE lazyplug_value OwnResult(Given&& given) {
   return ConvertAt({"the result"}, [&] { return ConvertOf<T>::Own(std::forward<Given>(given)); });
 }
 
@@ -132,8 +133,9 @@ struct Convert<T> : OfKind<LAZYPLUG_INT> {
   template <class To, class From>
   static To Narrow(From number) {
     // The pluses promote the character types, which these comparisons refuse.
-    if (std::cmp_less(+number, +std::numeric_limits<To>::min()) ||
-        std::cmp_greater(+number, +std::numeric_limits<To>::max())) {
+    // The brackets are for <windows.h>, whose min and max are macros.
+    if (std::cmp_less(+number, +(std::numeric_limits<To>::min)()) ||
+        std::cmp_greater(+number, +(std::numeric_limits<To>::max)())) {
       Refuse(
           {ErrorCode::kInvalidArgument, std::to_string(number) + " does not fit in " + kDTypeOf<To>.name()});
     }
@@ -193,8 +195,11 @@ template <>
 struct Convert<std::span<const std::byte>> : ConvertBytes<std::span<const std::byte>, LAZYPLUG_BYTES> {};
 
 // std::filesystem::path, known by its members: that header is slow to compile, and few plugins need it.
-template <class T>
-  requires requires(T path) { path.lexically_normal().native(); }
+template <class T, size_t UnitSize>
+concept IsPath =
+    requires(T path) { path.lexically_normal().native(); } && sizeof(typename T::value_type) == UnitSize;
+
+template <IsPath<1> T>
 struct Convert<T> : OfKind<LAZYPLUG_FILE_PATH> {
   static constexpr auto kName = Text("path");
   static T Get(const lazyplug_value& value) { return T(Convert<std::string>::Get(value)); }
@@ -202,6 +207,19 @@ struct Convert<T> : OfKind<LAZYPLUG_FILE_PATH> {
     return {LAZYPLUG_FILE_PATH, 0, {.bytes = path.c_str()}, path.native().size(), nullptr};
   }
   static lazyplug_value Own(const T& path) { return NewBytes(LAZYPLUG_FILE_PATH, path.native()); }
+};
+
+template <IsPath<2> T>
+struct Convert<T> : OfKind<LAZYPLUG_FILE_PATH> {
+  static constexpr auto kName = Text("path");
+  static T Get(const lazyplug_value& value) {
+    auto units = FromUtf8<typename T::string_type>({value.as.bytes, value.size});
+    if (!units) Refuse({ErrorCode::kInvalidArgument, "on Windows, a path must be valid UTF-8"});
+    return units ? T(*std::move(units)) : T();
+  }
+  static lazyplug_value Borrow(const T& path) { return Own(path); }
+  static void Unborrow(lazyplug_value value) { lazyplug_release(&value); }
+  static lazyplug_value Own(const T& path) { return NewBytes(LAZYPLUG_FILE_PATH, ToUtf8(path.native())); }
 };
 
 template <>
@@ -318,6 +336,6 @@ constexpr auto SignatureOf() {
 
 // Hidden: the dynamic linker would otherwise give one text to plugins with two versions of a record.
 template <class R, class... Args>
-__attribute__((visibility("hidden"))) inline constexpr auto kSignature = SignatureOf<R, Args...>();
+LAZYPLUG_DETAIL_HIDDEN inline constexpr auto kSignature = SignatureOf<R, Args...>();
 
 }  // namespace lazyplug::detail

@@ -67,8 +67,8 @@ inline Error ErrorOf(lazyplug_status status, const lazyplug_error& fields) {
 }
 
 // Consumes the message in `result`. `fields` are those behind it, or null.
-[[gnu::cold, gnu::noinline]] inline Error TakeError(lazyplug_status status, const lazyplug_value& result,
-                                                    const lazyplug_error* fields) {
+LAZYPLUG_DETAIL_COLD inline Error TakeError(lazyplug_status status, const lazyplug_value& result,
+                                            const lazyplug_error* fields) {
   const Value message = Value::Adopt(result);
   Error error = ErrorOf(status, fields != nullptr ? *fields : lazyplug_error{});
   error.message =

@@ -14,9 +14,8 @@ namespace lazyplug::detail {
 // build report that without running `init`.
 inline constexpr char kMistakeExtension[] = "lazyplug.mistake/1";
 
-[[gnu::cold, gnu::noinline]] inline lazyplug_status FailWith(const Error& error,
-                                                             const lazyplug_context* context,
-                                                             lazyplug_value* result) {
+LAZYPLUG_DETAIL_COLD inline lazyplug_status FailWith(const Error& error, const lazyplug_context* context,
+                                                     lazyplug_value* result) {
   const auto status = static_cast<lazyplug_status>(error.code);
   if (const lazyplug_errors* errors = ErrorsOf(context)) {
     const ErrorView view(error);
@@ -44,8 +43,7 @@ inline lazyplug_status FailWith(ErrorCode code, const char* message, NoContext, 
 #ifdef __cpp_exceptions
 // Call only from a catch block.
 template <class Host>
-[[gnu::cold, gnu::noinline]] lazyplug_status FailWithCurrentException(Host context,
-                                                                      lazyplug_value* result) noexcept {
+LAZYPLUG_DETAIL_COLD lazyplug_status FailWithCurrentException(Host context, lazyplug_value* result) noexcept {
   auto fail = [&](ErrorCode code, const char* message) { return FailWith(code, message, context, result); };
   try {
     try {
@@ -69,7 +67,7 @@ template <class Host>
 
 // `work` returns a status.
 template <class Host, class Work>
-[[gnu::always_inline]] inline lazyplug_status Guarded(Host context, lazyplug_value* result,
+LAZYPLUG_DETAIL_ALWAYS_INLINE lazyplug_status Guarded(Host context, lazyplug_value* result,
                                                       const Work& work) noexcept {
 #ifdef __cpp_exceptions
   try {

@@ -69,8 +69,9 @@ ClassTable ClassTableOf() {
                   "a provided class needs a public destructor, and a public constructor that takes the types "
                   "in LAZYPLUG_INTERFACE, perhaps after a Context");
   } else {
-    LAZYPLUG_DETAIL_NOTE_CXX_ABI();
-    return {.shape = ClassInterfaceOf<Base>().shape(), .construct = &Construct<Base, Class>};
+    ClassShape shape = ClassInterfaceOf<Base>().shape();
+    shape.cxx_abi = MarkedCxxAbi();
+    return {.shape = shape, .construct = &Construct<Base, Class>};
   }
   return {};
 }
