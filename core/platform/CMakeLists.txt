@@ -1,2 +1,10 @@
-lazyplug_add_unit(platform mutex.cpp linux/child.cpp linux/cpu.cpp linux/elf.cpp linux/file.cpp linux/library.cpp linux/memory.cpp
-  linux/process.cpp linux/threads.cpp)
+set(sources cpu.cpp library_faults.cpp mutex.cpp)
+set(posix posix/child.cpp posix/file.cpp posix/library.cpp posix/process.cpp posix/threads.cpp)
+if(WIN32)
+  list(APPEND sources windows/child.cpp windows/cpu.cpp windows/file.cpp windows/library.cpp windows/memory.cpp
+       windows/path.cpp windows/pe.cpp windows/process.cpp windows/threads.cpp windows/wide.cpp)
+else()
+  list(APPEND sources ${posix} linux/child.cpp linux/cpu.cpp linux/elf.cpp linux/file.cpp linux/library.cpp
+       linux/memory.cpp linux/process.cpp linux/threads.cpp)
+endif()
+lazyplug_add_unit(platform ${sources})

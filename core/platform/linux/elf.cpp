@@ -8,16 +8,15 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "platform/library_faults.hpp"
 
 namespace lazyplug::platform {
 namespace {
 
 #if defined(__x86_64__)
 constexpr Elf64_Half kThisMachine = EM_X86_64;
-#elif defined(__aarch64__)
-constexpr Elf64_Half kThisMachine = EM_AARCH64;
 #else
-#error "lazyplug runs on x86-64 and AArch64"
+constexpr Elf64_Half kThisMachine = EM_AARCH64;
 #endif
 
 std::string MachineName(Elf64_Half machine) {
@@ -35,44 +34,26 @@ std::string MachineName(Elf64_Half machine) {
   }
 }
 
-base::Fault Damaged(std::string_view how) {
-  return {ErrorCode::kLibraryDamaged, std::string(how), "reinstall or rebuild the plugin"};
-}
-
-base::Fault ForOtherMachine(std::string_view which) {
-  const std::string here = MachineName(kThisMachine);
-  return {ErrorCode::kWrongMachine, base::Cat("is for ", which, ", and this machine is ", here),
-          base::Cat("install a build of the plugin for ", here)};
-}
-
-base::Fault Truncated(const File& file) {
-  return Damaged(base::Cat("is cut short, after ", file.size(), " bytes"));
-}
-
 std::optional<base::Fault> CheckHeader(const File& file, Elf64_Ehdr& header) {
-  if (file.size() == 0) return Damaged("is empty");
-  if (!file.ReadAt(0, &header, std::min<uint64_t>(sizeof header, file.size())))
-    return Damaged("cannot be read");
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    const bool zeros = std::ranges::all_of(header.e_ident, [](unsigned char byte) { return byte == 0; });
-    return Damaged(zeros ? "is filled with zeros" : "is not an ELF file");
-  }
-  if (file.size() < sizeof header) return Truncated(file);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64) return ForOtherMachine("a 32-bit machine");
-  if (header.e_ident[EI_DATA] != ELFDATA2LSB) return ForOtherMachine("a big-endian machine");
-  if (header.e_machine != kThisMachine) return ForOtherMachine(MachineName(header.e_machine));
-  if (header.e_type != ET_DYN) return Damaged("is an ELF file, but not a shared library");
-  if (header.e_phentsize != sizeof(Elf64_Phdr)) return Damaged("has a malformed ELF header");
+  if (std::optional<base::Fault> fault = CheckOpened(file)) return fault;
+  if (!file.ReadAt(0, &header, std::min<uint64_t>(sizeof header, file.size())) ||
+      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    return NotOfFormat(file, "an ELF file");
+  const auto is_for = [](std::string_view which) {
+    return ForOtherMachine(which, MachineName(kThisMachine));
+  };
+  if (file.size() < sizeof header) return CutShort(file);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64) return is_for("a 32-bit machine");
+  if (header.e_ident[EI_DATA] != ELFDATA2LSB) return is_for("a big-endian machine");
+  if (header.e_machine != kThisMachine) return is_for(MachineName(header.e_machine));
+  if (header.e_type != ET_DYN) return DamagedLibrary("is an ELF file, but not a shared library");
+  if (header.e_phentsize != sizeof(Elf64_Phdr)) return DamagedLibrary("has a malformed ELF header");
   return std::nullopt;
-}
-
-bool Inside(const File& file, uint64_t offset, uint64_t size) {
-  return offset <= file.size() && size <= file.size() - offset;
 }
 
 std::optional<std::vector<Elf64_Phdr>> ReadSegments(const File& file, const Elf64_Ehdr& header) {
   const size_t table_size = header.e_phnum * sizeof(Elf64_Phdr);
-  if (!Inside(file, header.e_phoff, table_size)) return std::nullopt;
+  if (!IsInside(file, header.e_phoff, table_size)) return std::nullopt;
   std::vector<Elf64_Phdr> table(header.e_phnum);
   if (!file.ReadAt(header.e_phoff, table.data(), table_size)) return std::nullopt;
   return table;
@@ -97,24 +78,15 @@ std::string_view FindNote(std::string_view notes, size_t alignment, std::string_
 }  // namespace
 
 std::optional<base::Fault> CheckElf(const File& file) {
-  if (file.missing()) {
-    return base::Fault{ErrorCode::kLibraryMissing, "does not exist",
-                       "build or install it, or correct `library` in the manifest"};
-  }
-  if (IsShortage(file.error())) return base::Shortage("cannot be opened now: " + file.WhyNot());
-  if (!file.ok()) {
-    return base::Fault{ErrorCode::kLibraryDamaged, "cannot be opened: " + file.WhyNot(),
-                       "put a readable shared library there"};
-  }
   Elf64_Ehdr header{};
   if (std::optional<base::Fault> fault = CheckHeader(file, header)) return fault;
 
   const std::optional<std::vector<Elf64_Phdr>> table = ReadSegments(file, header);
-  if (!table) return Truncated(file);
+  if (!table) return CutShort(file);
   const Elf64_Phdr* dynamic = nullptr;
   uint64_t loaded_end = 0;
   for (const Elf64_Phdr& segment : *table) {
-    if (segment.p_filesz > 0 && !Inside(file, segment.p_offset, segment.p_filesz)) return Truncated(file);
+    if (segment.p_filesz > 0 && !IsInside(file, segment.p_offset, segment.p_filesz)) return CutShort(file);
     if (segment.p_type == PT_DYNAMIC) dynamic = &segment;
     if (segment.p_type == PT_LOAD) loaded_end = std::max(loaded_end, segment.p_offset + segment.p_filesz);
   }
@@ -123,24 +95,25 @@ std::optional<base::Fault> CheckElf(const File& file) {
   // after the code, and the section headers last of all.
   Elf64_Dyn first{};
   if (dynamic == nullptr || !file.ReadAt(dynamic->p_offset, &first, sizeof first) || first.d_tag == DT_NULL) {
-    return Damaged("has no dynamic section: part of it may be filled with zeros");
+    return DamagedLibrary("has no dynamic section: part of it may be filled with zeros");
   }
   Elf64_Shdr last{};
   if (header.e_shnum > 1 && header.e_shentsize == sizeof last &&
-      Inside(file, header.e_shoff, header.e_shnum * sizeof last) &&
+      IsInside(file, header.e_shoff, header.e_shnum * sizeof last) &&
       file.ReadAt(header.e_shoff + (header.e_shnum - 1) * sizeof last, &last, sizeof last) &&
       last.sh_type == SHT_NULL) {
     // Zeros that begin after all that is loaded do no harm.
     std::array<char, 64> after{};
     file.ReadAt(loaded_end, after.data(), after.size());
-    if (after == decltype(after){}) return Damaged("ends in zeros where its section headers should be");
+    if (after == decltype(after){})
+      return DamagedLibrary("ends in zeros where its section headers should be");
   }
   return std::nullopt;
 }
 
 std::string ReadNote(const File& file, std::string_view owner) {
   Elf64_Ehdr header{};
-  if (!file.ok() || CheckHeader(file, header)) return {};
+  if (CheckHeader(file, header)) return {};
   uint64_t bytes_left = 1 << 20;  // real notes take a few dozen each
   for (const Elf64_Phdr& segment : ReadSegments(file, header).value_or(std::vector<Elf64_Phdr>())) {
     if (segment.p_type != PT_NOTE) continue;

@@ -1,16 +1,13 @@
 #include "platform/process.hpp"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <climits>
 #include <cstdlib>
 
-namespace lazyplug::platform {
+#include "platform/posix/system.hpp"
 
-uint64_t ProcessId() { return static_cast<uint64_t>(getpid()); }
+namespace lazyplug::platform {
 
 std::string ProgramDirectory() {
   char buffer[PATH_MAX];
@@ -19,30 +16,10 @@ std::string ProgramDirectory() {
   return std::string(program.substr(0, program.rfind('/')));
 }
 
-std::string CodeDirectory() {
-  Dl_info info{};
-  const bool known = dladdr(reinterpret_cast<void*>(&CodeDirectory), &info) != 0 && info.dli_fname[0] == '/';
-  const std::string_view file = known ? info.dli_fname : "";
-  return known ? std::string(file.substr(0, file.rfind('/'))) : ProgramDirectory();
-}
+char** native::Environment() { return environ; }
 
-void ForgetVariable(const char* name) { unsetenv(name); }
+const char* native::TrustedVariable(const char* name) { return secure_getenv(name); }
 
-std::vector<std::string> SplitVariable(const char* name, std::string_view separators) {
-  std::vector<std::string> parts;
-  const char* value = secure_getenv(name);
-  for (std::string_view rest = value == nullptr ? "" : value; !rest.empty();) {
-    const size_t end = std::min(rest.find_first_of(separators), rest.size());
-    if (end > 0) parts.emplace_back(rest.substr(0, end));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-  return parts;
-}
-
-std::vector<std::string> SplitPathVariable(const char* name) { return SplitVariable(name, ":"); }
-
-void OnFork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
-  pthread_atfork(before, in_parent, in_child);
-}
+const char* native::DescriptorFolder() { return "/proc/self/fd"; }
 
 }  // namespace lazyplug::platform

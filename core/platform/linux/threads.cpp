@@ -8,15 +8,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <charconv>
-#include <csignal>
 #include <cstring>
 #include <fstream>
-#include <memory>
 
 #include "platform/file.hpp"
-#include "platform/openmp.hpp"
+#include "platform/posix/system.hpp"
 
 namespace lazyplug::platform {
 namespace {
@@ -91,16 +88,6 @@ std::vector<unsigned> UsableCpus() {
   return cpus;
 }
 
-bool RunOnOpenMpThreads(unsigned count, void (*work)(void* user), void* user) {
-  // What GCC compiles a parallel region to. LLVM's runtime and Intel's have it too.
-  using Region = void (*)(void (*work)(void*), void* user, unsigned threads, unsigned flags);
-  static std::atomic<Region> region{nullptr};
-  if (region == nullptr) region = reinterpret_cast<Region>(dlsym(RTLD_DEFAULT, "GOMP_parallel"));
-  if (region == nullptr) return false;
-  region.load()(work, user, count, 0);
-  return true;
-}
-
 std::optional<unsigned> CpuQuota(const std::string& root) {
   std::optional<unsigned> least;
   std::ifstream groups(root + "/proc/self/cgroup");
@@ -119,16 +106,8 @@ std::optional<unsigned> CpuQuota(const std::string& root) {
   return least;
 }
 
-std::thread StartWorker(const char* name, const std::vector<unsigned>& cpus, std::function<void()> work) {
-  // A thread inherits its mask. A fault belongs to the thread that made it.
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGPROF})
-    sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
-      &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
-
+std::thread native::StartThread(const char* name, const std::vector<unsigned>& cpus,
+                                std::function<void()> work) {
   std::thread worker(std::move(work));
   pthread_setname_np(worker.native_handle(), name);
   cpu_set_t allowed{};

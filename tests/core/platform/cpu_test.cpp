@@ -6,7 +6,7 @@
 #include <string>
 
 #if defined(__x86_64__)
-#include "platform/linux/cpuid.hpp"
+#include "platform/cpuid.hpp"
 
 namespace lazyplug::platform {
 namespace {

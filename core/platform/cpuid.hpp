@@ -1,30 +1,14 @@
-// The features of an x86-64 CPU, as bits of the CPUID instruction.
+// Asks an x86-64 CPU itself what it can do, on any system.
 #pragma once
 
 #include <cpuid.h>
-#include <dlfcn.h>
 
 #include <array>
-#include <cstdint>
+#include <cstddef>
+
+#include "platform/cpu_features.hpp"
 
 namespace lazyplug::platform::x86 {
-
-enum class Leaf : uint8_t {
-  kLeaf1 = 0,
-  kLeaf7 = 1,
-  kLeaf80000001 = 2,
-  kLeaf7_1 = 6
-};  // as glibc numbers them
-enum class Register : uint8_t { kEax, kEbx, kEcx, kEdx };
-// What the system must save, as in XCR0.
-enum class State : uint32_t { kAny = 0, kYmm = 0x06, kZmm = 0xE6, kTiles = 0x60000 };
-
-struct Feature {
-  Leaf leaf;
-  Register where;
-  int bit;
-  State state = State::kAny;
-};
 
 using Registers = std::array<unsigned, 4>;
 
@@ -51,18 +35,6 @@ inline bool AskCpu(const Feature& feature) {
   const auto state = static_cast<unsigned>(feature.state);
   return IsSet(answers.leaves[static_cast<size_t>(feature.leaf)], feature) &&
          (answers.saved & state) == state;
-}
-
-// CPUID takes tens of microseconds in a virtual machine. From 2.33 on, glibc passes on what it has asked
-// already.
-inline bool Supports(const Feature& feature) {
-  struct Gathered {
-    Registers present, usable;
-  };
-  static const auto gathered =
-      reinterpret_cast<const Gathered* (*)(unsigned)>(dlsym(RTLD_DEFAULT, "__x86_get_cpuid_feature_leaf"));
-  if (gathered == nullptr) return AskCpu(feature);
-  return IsSet(gathered(static_cast<unsigned>(feature.leaf))->usable, feature);
 }
 
 }  // namespace lazyplug::platform::x86
