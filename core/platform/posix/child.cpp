@@ -31,6 +31,9 @@ std::optional<size_t> Moved(ssize_t count) {
   return count < 0 && (errno == EAGAIN || errno == EINTR) ? std::optional<size_t>(0) : std::nullopt;
 }
 
+// macOS reports that too, though only ends are asked for.
+bool IsStopped(const siginfo_t& info) { return info.si_code == CLD_STOPPED; }
+
 std::string SignalName(int number) {
   constexpr std::pair<int, const char*> kNames[] = {
       {SIGABRT, "SIGABRT"}, {SIGALRM, "SIGALRM"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
@@ -80,9 +83,7 @@ std::optional<size_t> Socket::Receive(std::span<char> into, std::vector<Descript
   const ssize_t count = native::ReceiveMessage(end_.number(), message);
   const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
   if (header != nullptr && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
-    const auto* numbers = reinterpret_cast<const int*>(CMSG_DATA(header));
-    for (const int number : std::span(numbers, (header->cmsg_len - CMSG_LEN(0)) / sizeof(int)))
-      attached.emplace_back(number);
+    for (const int number : DescriptorsIn(*header)) attached.emplace_back(number);
   }
   if (count > 0 && (message.msg_flags & MSG_CTRUNC) != 0)
     throw std::system_error(EMFILE, std::generic_category(), "cannot receive a descriptor");
@@ -117,7 +118,8 @@ Child::Child(const std::string& program, const std::string& label, const Socket&
 
 bool Child::HasEnded() const {
   siginfo_t info{};
-  return waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+  return waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         (info.si_pid != 0 && !IsStopped(info));
 }
 
 std::string Child::Finish() const {
@@ -127,9 +129,11 @@ std::string Child::Finish() const {
   if (waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return kUnknown;
   kill(-id_, SIGKILL);
   kill(id_, SIGKILL);  // it may have left its group
-  while (waitid(P_PID, id_, &info, WEXITED) != 0) {
-    if (errno != EINTR) return kUnknown;
-  }
+  do {
+    while (waitid(P_PID, id_, &info, WEXITED) != 0) {
+      if (errno != EINTR) return kUnknown;
+    }
+  } while (IsStopped(info));
   if (info.si_code == CLD_EXITED) return base::Cat("exited with status ", info.si_status);
   return "was killed by " + SignalName(info.si_status);
 }

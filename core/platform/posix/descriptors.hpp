@@ -2,8 +2,10 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/socket.h>
 
 #include <cerrno>
+#include <span>
 #include <system_error>
 
 #include "platform/child.hpp"
@@ -22,6 +24,10 @@ inline Descriptor AboveStandardStreams(Descriptor given) {
   if (given.number() > kParentsSocket) return given;
   return Descriptor(
       OrThrow(fcntl(given.number(), F_DUPFD_CLOEXEC, kParentsSocket + 1), "cannot make a descriptor"));
+}
+
+inline std::span<const int> DescriptorsIn(const cmsghdr& rights) {
+  return {reinterpret_cast<const int*>(CMSG_DATA(&rights)), (rights.cmsg_len - CMSG_LEN(0)) / sizeof(int)};
 }
 
 }  // namespace lazyplug::platform
