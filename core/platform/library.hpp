@@ -3,6 +3,7 @@
 
 #include <lazyplug/plugin.h>
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -14,6 +15,10 @@ namespace lazyplug::platform {
 inline constexpr char kEntrySymbol[] = "lazyplug_entry";
 
 using EntryPoint = const lazyplug_plugin* (*)();
+
+// What is wrong with `file` as a shared library for this machine. It runs none of its code. The cause has no
+// subject, as in "is empty".
+std::optional<base::Fault> CheckLibrary(const File& file);
 
 // Checks the file and maps it, for good; one that has been replaced, beside the old. `path` is absolute. It
 // runs the library's constructors, so the caller must hold no lock. Any thread may call it; the runtime keeps
