@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "platform/cpu.hpp"
 #include "platform/file.hpp"
+#include "platform/path.hpp"
 #include "platform/process.hpp"
 
 namespace lazyplug::backends {
@@ -22,7 +23,7 @@ const Manifest::Variant* ChooseVariant(const Manifest& manifest) {
 }
 
 std::string LibraryPath(const Manifest& manifest, const std::string& library) {
-  if (library.starts_with('/')) return library;
+  if (platform::IsAbsolute(library)) return library;
   auto beside = [&](std::string_view file) {
     return base::Cat(file.substr(0, file.rfind('/') + 1), library);
   };

@@ -1,19 +1,19 @@
 #include "catalog/catalog.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/text.hpp"
 #include "catalog/index/bytes.hpp"
 #include "catalog/source.hpp"
+#include "platform/path.hpp"
 
 namespace lazyplug::catalog {
 namespace {
 
 bool SameFile(const Entry& a, const Entry& b) {
-  std::error_code absent;
-  return std::filesystem::equivalent(a.manifest.file, b.manifest.file, absent);
+  const auto first = platform::StatusOf(a.manifest.file), second = platform::StatusOf(b.manifest.file);
+  return first && second && first->device == second->device && first->stamp.inode == second->stamp.inode;
 }
 
 // RealPath asks the system about each part of a path. Installed plugins are many folders in one, which is
@@ -24,12 +24,11 @@ class RealPaths {
     const size_t name = path.rfind('/') + 1;
     const bool beside_last = name > 0 && path.compare(0, name, parent_) == 0;
     if (!beside_last) parent_ = path.substr(0, name), real_parent_.clear();
-    if (beside_last && name < path.size() && path[name] != '.' && !std::filesystem::is_symlink(path, error) &&
-        !error) {
+    if (beside_last && name < path.size() && path[name] != '.' && platform::IsItself(path)) {
       if (real_parent_.empty()) real_parent_ = platform::RealPath(parent_, error);
-      return base::Cat(real_parent_, real_parent_ == "/" ? "" : "/", std::string_view(path).substr(name));
+      return base::Cat(real_parent_, real_parent_.ends_with('/') ? "" : "/",
+                       std::string_view(path).substr(name));
     }
-    error.clear();
     return platform::RealPath(path, error);
   }
 

@@ -5,13 +5,13 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <thread>
 
 #include "base/text.hpp"
 #include "catalog/entry.hpp"
 #include "check/differences.hpp"
 #include "platform/library.hpp"
+#include "platform/path.hpp"
 
 namespace lazyplug::check {
 namespace {
@@ -71,11 +71,11 @@ bool Check(const std::string& manifest, const std::string& library, std::string_
 }  // namespace lazyplug::check
 
 int main(int argc, char** argv) {
-  using std::filesystem::absolute;
+  using lazyplug::platform::Absolute;
   if (argc != 3 && argc != 4) return std::fputs("Usage: check_plugin MANIFEST LIBRARY [DEVICE]\n", stderr), 2;
   try {
     // Past the library's static destructors, which may expect a host.
-    std::_Exit(lazyplug::check::Check(absolute(argv[1]), absolute(argv[2]), argc == 4 ? argv[3] : "") ? 0
+    std::_Exit(lazyplug::check::Check(Absolute(argv[1]), Absolute(argv[2]), argc == 4 ? argv[3] : "") ? 0
                                                                                                       : 1);
   } catch (const std::exception& thrown) {
     lazyplug::check::Say(argv[2], "error", "it threw while describing itself", thrown.what());

@@ -15,6 +15,7 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/CpuFlags.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ReadManifest.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/System.cmake")
 
 function(lazyplug_add_plugin target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST;OUTPUT_DIRECTORY;DESTINATION;COMPONENT;DEVICE" "SOURCES")
@@ -88,7 +89,7 @@ function(_lazyplug_add_device target name manifest device)
   _lazyplug_read_manifest("${manifest}" ${name})
   if(NOT DEFINED manifest_device_${device}_library)
     message(FATAL_ERROR "${manifest} names no library for the device of ${target}. Add these lines to it:\n"
-                        " [devices.${device}]\n library = \"lib${name}.${device}.so\"\n functions = [...]")
+                        " [devices.${device}]\n library_name = \"${name}.${device}\"\n functions = [...]")
   endif()
   _lazyplug_add_library(${target} "${manifest_device_${device}_library}" ${ARGN})
   if(arg_CHECK)
@@ -117,19 +118,18 @@ endfunction()
 function(_lazyplug_add_library target library)
   get_filename_component(folder "${library}" DIRECTORY)
   get_filename_component(file "${library}" NAME)
-  set(map "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
   add_library(${target} MODULE ${ARGN})
   # The generator expression keeps multi-configuration generators from adding a folder.
   set_target_properties(${target} PROPERTIES
     PREFIX "" OUTPUT_NAME "${file}" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY "$<1:${stage}/${folder}>"
-    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS "${map}")
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   _lazyplug_configurations(configurations)
   foreach(configuration IN LISTS configurations)  # the manifest alone says where the library is
     set_property(TARGET ${target} PROPERTY ${configuration}_POSTFIX)
     set_property(TARGET ${target} PROPERTY LIBRARY_OUTPUT_DIRECTORY_${configuration})
   endforeach()
   _lazyplug_link_headers(${target})
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${map}" LINKER:--as-needed)
+  _lazyplug_link_plugin(${target})
   if(arg_DESTINATION)
     install(TARGETS ${target} LIBRARY DESTINATION "${arg_DESTINATION}/${folder}" ${component})
   endif()
@@ -171,7 +171,8 @@ function(_lazyplug_check module target manifest)
   endif()
   set(sanitized "$<BOOL:$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,-fsanitize=>>")
 
-  target_link_options(${module} PRIVATE "$<$<NOT:${sanitized}>:LINKER:--no-undefined>")
+  _lazyplug_no_undefined(option)
+  target_link_options(${module} PRIVATE "$<$<NOT:${sanitized}>:${option}>")
   if(CMAKE_CROSSCOMPILING)
     return()
   endif()

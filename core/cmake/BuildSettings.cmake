@@ -27,7 +27,24 @@ macro(lazyplug_add_warnings)
     add_compile_options(-Werror)
   endif()
 endmacro()
-add_link_options(LINKER:--as-needed)
+
+# LAZYPLUG_ORIGIN is, in a run path, the folder of the file that has it.
+if(MSVC)
+  message(FATAL_ERROR "On Windows, lazyplug itself is built with MinGW. MSVC can build plugins, and hosts that use "
+                      "host.h, against the installed result: see docs/reference/systems.md.")
+elseif(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 NOMINMAX)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wa,-mbig-obj>)
+  set(resource "${PROJECT_BINARY_DIR}/program.o")
+  execute_process(COMMAND "${CMAKE_RC_COMPILER}" -O coff program.rc "${resource}"
+                  WORKING_DIRECTORY "${CMAKE_CURRENT_LIST_DIR}/system" COMMAND_ERROR_IS_FATAL ANY)
+  add_link_options(-static "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${resource}>")
+elseif(APPLE)
+  set(LAZYPLUG_ORIGIN @loader_path)
+else()
+  set(LAZYPLUG_ORIGIN $ORIGIN)
+  add_link_options(LINKER:--as-needed)
+endif()
 
 if(LAZYPLUG_SANITIZE)
   add_compile_options(-fsanitize=${LAZYPLUG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
+
 namespace lazyplug::manifest {
 namespace {
 
@@ -64,6 +66,18 @@ std::string_view CheckInterfaceId(std::string_view id) {
     return "it must be a name, a slash and a major version, as in \"example.codec/1\"";
   }
   return id.size() > kMaxNameLength ? kTooLong : std::string_view();
+}
+
+std::string_view CheckLibraryName(std::string_view name) {
+  if (name.find('\\') != std::string_view::npos) return "only `/` parts folders on every system";
+  if (name.ends_with('/')) return "it names a folder";
+  const bool has_suffix = name.ends_with(".so") || name.ends_with(".dylib") || name.ends_with(".dll");
+  return has_suffix ? "it ends as one system's libraries do" : "";
+}
+
+std::string LibraryFile(std::string_view name) {
+  const size_t stem = name.rfind('/') + 1;
+  return base::Cat(name.substr(0, stem), LAZYPLUG_LIBRARY_PREFIX, name.substr(stem), LAZYPLUG_LIBRARY_SUFFIX);
 }
 
 }  // namespace lazyplug::manifest

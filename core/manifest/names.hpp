@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace lazyplug::manifest {
@@ -20,6 +21,11 @@ std::string_view CheckFieldName(std::string_view name);
 std::string_view CheckModuleName(std::string_view name);
 // "example.codec/1": a name, a slash and a major version.
 std::string_view CheckInterfaceId(std::string_view id);
+// "bin/sharpen": a library's path, without what each system puts around its name.
+std::string_view CheckLibraryName(std::string_view name);
+
+// The file that such a name means here: bin/libsharpen.so, bin/libsharpen.dylib or bin/sharpen.dll.
+std::string LibraryFile(std::string_view name);
 
 // Whether a dependency's name means an interface rather than a plugin.
 inline bool NamesInterface(std::string_view name) { return name.find('/') != std::string_view::npos; }

@@ -18,7 +18,10 @@ using Kind = Diagnostic::Kind;
 
 constexpr std::string_view kTables[] = {"plugin",   "requires", "uses",     "variants", "functions",
                                         "provides", "config",   "metadata", "records",  "devices"};
-constexpr std::string_view kPluginKeys[] = {"name", "version", "description", "library", "format", "python"};
+constexpr std::string_view kPluginKeys[] = {"name",         "version", "description", "library",
+                                            "library_name", "format",  "python"};
+
+bool NamesLibrary(std::string_view key) { return key == "library" || key == "library_name"; }
 
 // Such as [Plugin], with a name in it.
 bool IsMisspeltPluginTable(const toml::key& key, const toml::node& value) {
@@ -65,7 +68,7 @@ class SchemaReader : FieldReader {
              "keep one; a plugin in Python can require a native one, and call it");
     }
     if (manifest_.library.empty() && manifest_.python.empty()) {
-      manifest_.library = base::Cat("lib", manifest_.name, ".so");
+      manifest_.library = LibraryFile(manifest_.name);
       manifest_.library_position = manifest_.name_position;
     }
     std::ranges::sort(manifest_.dependencies, {}, &Manifest::Dependency::position);
@@ -103,8 +106,8 @@ class SchemaReader : FieldReader {
         if (text != nullptr) Valid(PositionOf(value), *text, "version", why, kHelp);
       } else if (key == "description") {
         if (const std::string* text = String(value, key)) manifest_.description = *text;
-      } else if (key == "library") {
-        manifest_.library = Library(value);
+      } else if (NamesLibrary(key)) {
+        manifest_.library = Library(table, key, value);
         manifest_.library_position = PositionOf(value);
       } else if (key == "python") {
         constexpr std::string_view kHelp = "write it as an import does: \"mylib.resample\"";
@@ -133,11 +136,26 @@ class SchemaReader : FieldReader {
     }
   }
 
-  std::string Library(const toml::node& node) {
-    const std::string* path = String(node, "library");
-    if (path == nullptr) return {};
-    if (path->empty()) Report(PositionOf(node), "'library' is empty", "give a path relative to this file");
-    return *path;
+  std::string Library(const toml::table& table, std::string_view key, const toml::node& node) {
+    const std::string* text = String(node, key);
+    if (text == nullptr) return {};
+    if (text->empty())
+      Report(PositionOf(node), base::Cat("'", key, "' is empty"), "give a path relative to this file");
+    if (key == "library" || text->empty()) return *text;
+    if (table.contains("library")) {
+      Report(
+          PositionOf(node), "it has both `library` and `library_name`",
+          "keep `library_name` for a file that is named as each system does, or `library` for an exact one");
+    }
+    Valid(PositionOf(node), *text, "library name", CheckLibraryName(*text),
+          "write \"bin/sharpen\" for bin/libsharpen.so and bin/sharpen.dll, or give the exact file as "
+          "`library`");
+    return LibraryFile(*text);
+  }
+
+  void NeedLibrary(const toml::table& table, std::string_view where, std::string_view tag) {
+    if (!table.contains("library"))
+      Has(table, "library_name", where, base::Cat("\"", manifest_.name, ".", tag, "\""));
   }
 
   void ReadDependencies(const toml::table& table, bool eager) {
@@ -184,7 +202,7 @@ class SchemaReader : FieldReader {
   }
 
   void ReadVariants(const toml::node& node) {
-    static constexpr std::string_view kKeys[] = {"cpu", "library"};
+    static constexpr std::string_view kKeys[] = {"cpu", "library", "library_name"};
     if (!Is(node, toml::node_type::array, "variants", "write each header as [[variants]]")) return;
     manifest_.variants.reserve(node.as_array()->size());
     for (const toml::node& item : *node.as_array()) {
@@ -192,10 +210,10 @@ class SchemaReader : FieldReader {
       if (table == nullptr) continue;
       Manifest::Variant variant{.position = PositionOf(item)};
       Has(*table, "cpu", "this variant", "[\"avx2\"]");
-      Has(*table, "library", "this variant", "\"libNAME.avx2.so\"");
+      NeedLibrary(*table, "this variant", "avx2");
       for (const auto& [key, value] : *table) {
-        if (key == "library") {
-          variant.library = Library(value);
+        if (NamesLibrary(key)) {
+          variant.library = Library(*table, key, value);
         } else if (key != "cpu") {
           Unknown(key, "in [[variants]]", kKeys);
         } else if (Is(value, toml::node_type::array, key, "write a list, such as [\"avx2\", \"fma\"]")) {
@@ -229,7 +247,7 @@ class SchemaReader : FieldReader {
   }
 
   void ReadDevices(const toml::table& devices) {
-    static constexpr std::string_view kKeys[] = {"library", "functions"};
+    static constexpr std::string_view kKeys[] = {"library", "library_name", "functions"};
     const std::vector<std::string_view> known = DeviceNames();
     for (const auto& [name, node] : devices) {
       if (std::ranges::count(known, name.str()) == 0) {
@@ -238,12 +256,11 @@ class SchemaReader : FieldReader {
       }
       if (!Is(node, toml::node_type::table, name, "write it as a header: [devices.cuda]")) continue;
       Manifest::Device device{.name = std::string(name.str()), .position = PositionOf(name)};
-      Has(*node.as_table(), "library", "this device",
-          base::Cat("\"lib", manifest_.name, ".", device.name, ".so\""));
+      NeedLibrary(*node.as_table(), "this device", device.name);
       Has(*node.as_table(), "functions", "this device", "[\"encode\"]");
       for (const auto& [key, value] : *node.as_table()) {
-        if (key == "library") {
-          device.library = Library(value);
+        if (NamesLibrary(key)) {
+          device.library = Library(*node.as_table(), key, value);
         } else if (key != "functions") {
           Unknown(key, base::Cat("in the device ", Quote(name)), kKeys);
         } else {

@@ -4,6 +4,7 @@
 
 #define TOML_HEADER_ONLY 0
 #define TOML_ENABLE_FORMATTERS 0
+#define TOML_ENABLE_WINDOWS_COMPAT 0
 #define toml lazyplug_toml
 #include <toml++/toml.h>
 #undef toml

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,7 +14,8 @@
 
 namespace lazyplug::platform {
 
-// Owns one of the system's descriptors. Whatever here makes one throws std::system_error if it cannot.
+// Owns one of the system's descriptors, or handles. Whatever here makes one throws std::system_error if it
+// cannot.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -25,14 +27,17 @@ class Descriptor {
   int number_;
 };
 
-// One end of a stream of bytes that can carry descriptors. Only Wait blocks.
+// One end of a stream of bytes that can carry descriptors. Only Wait blocks for more than a moment.
 class Socket {
  public:
-  static constexpr size_t kMostDescriptors = 32;  // in one Send
+  static constexpr size_t kMostDescriptors = 32;          // in one Send
+  static constexpr size_t kEnoughRoom = size_t{8} << 10;  // for Receive, whatever was sent
 
   explicit Socket(Descriptor end) : end_(std::move(end)) {}
   static std::pair<Socket, Socket> Pair();
   const Descriptor& descriptor() const { return end_; }
+  // Says that the other end is in the same process as that of `first`, which a Child was started with.
+  void LeadsWhere(const Socket& first) { child_ = first.child_; }
 
   // Both return the bytes moved, which may be none; nothing once the other end has gone.
   std::optional<size_t> Send(std::string_view bytes, std::span<const Descriptor* const> attached) const;
@@ -41,11 +46,15 @@ class Socket {
   enum Direction : uint8_t { kToReceive, kToSend };
   // False if the time ran out, or a signal came. With no `limit` it waits for ever.
   bool Wait(Direction direction, std::optional<std::chrono::milliseconds> limit) const;
-  // Wakes every thread that waits on either end, also in a process that has inherited it.
+  // After the child's Finish, it wakes every thread that waits here, even if a third process has the other
+  // end.
   void Shut() const;
 
  private:
+  friend class Child;
   Descriptor end_;
+  // On Windows, the parent moves the descriptors of both sides, so it needs the child's process.
+  std::shared_ptr<std::optional<Descriptor>> child_;
 };
 
 // Memory that two processes map. Neither can shorten it, so reading it never faults.
@@ -83,6 +92,7 @@ class Child {
 
  private:
   int id_ = 0;
+  std::optional<Descriptor> process_, job_;  // on Windows
 };
 
 // For that program, at its start. It lets go of all else that it has inherited. Nothing if no Child started

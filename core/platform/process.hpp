@@ -16,7 +16,9 @@ std::string ProgramDirectory();
 std::string CodeDirectory();
 
 void ForgetVariable(const char* name);
-// The non-empty parts of an environment variable. A set-uid program sees none.
+// Of the environment; empty if it is not set. A set-uid program sees none.
+std::string Variable(const char* name);
+// Its non-empty parts.
 std::vector<std::string> SplitVariable(const char* name, std::string_view separators);
 // The same, for a list of directories as the system spells it.
 std::vector<std::string> SplitPathVariable(const char* name);

@@ -15,7 +15,7 @@ uint64_t ThreadId();
 bool OnMainThread();
 
 // Has `action` run when this thread ends, after the destructors of its thread-locals; not at process exit.
-// The process has one such action, so every caller passes the same.
+// The process has one such action, so every caller passes the same, after its first OfThisThread.
 void AtThreadEnd(void (*action)());
 
 // As if every other thread ran a full memory fence now. It is slow, so that they need none of their own.

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "manifest/names.hpp"
 #include "manifest/version.hpp"
+#include "platform/path.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/reports/errors.hpp"
 #include "runtime/reports/problems.hpp"
@@ -61,11 +62,11 @@ Result<Registry> Registry::Open(Options options) {
   if (!(options.timeout.count() >= 0))
     return BadOption("timeout", std::to_string(options.timeout.count()),
                      "give a number of seconds, or zero for no limit");
-  if (std::error_code gone; !options.worker.empty())
-    options.worker = std::filesystem::absolute(options.worker, gone);
+  if (!options.worker.empty())
+    options.worker = platform::PathFromText(platform::Absolute(platform::PathText(options.worker)));
   Result<std::vector<catalog::Entry>> preset = PresetEntries(options);
   if (!preset) return preset.error();
-  std::vector<std::string> directories(options.paths.begin(), options.paths.end());
+  std::vector<std::string> directories = runtime::DirectoriesOf(options.paths);
   if (directories.empty() && options.default_paths) directories = runtime::DefaultDirectories();
   auto engine = runtime::Engine::Make(std::move(options), directories, *std::move(preset));
   if (std::optional<Error> error = runtime::ShortageIn(engine->snapshot().catalog()))

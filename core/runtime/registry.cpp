@@ -6,6 +6,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/lifecycle/providers.hpp"
 #include "runtime/reports/errors.hpp"
+#include "runtime/search_path.hpp"
 
 namespace lazyplug {
 namespace {
@@ -84,7 +85,7 @@ std::vector<Problem> Registry::Problems() const { return engine_->updater().Prob
 Result<Changes> Registry::Rescan() const { return engine_->updater().Rescan(std::nullopt); }
 
 Result<Changes> Registry::Rescan(const std::vector<std::filesystem::path>& paths) const {
-  return engine_->updater().Rescan(std::vector<std::string>(paths.begin(), paths.end()));
+  return engine_->updater().Rescan(runtime::DirectoriesOf(paths));
 }
 
 Result<void> Registry::Reload(std::string_view plugin) const { return engine_->updater().Reload(plugin); }

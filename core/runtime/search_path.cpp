@@ -1,12 +1,20 @@
 #include "runtime/search_path.hpp"
 
+#include <algorithm>
 #include <lazyplug/options.hpp>
 
 #include "base/text.hpp"
 #include "platform/file.hpp"
+#include "platform/path.hpp"
 #include "platform/process.hpp"
 
 namespace lazyplug::runtime {
+
+std::vector<std::string> DirectoriesOf(const std::vector<std::filesystem::path>& paths) {
+  std::vector<std::string> directories(paths.size());
+  std::ranges::transform(paths, directories.begin(), &platform::PathText);
+  return directories;
+}
 
 std::vector<std::string> DefaultDirectories() {
   std::vector<std::string> directories = platform::SplitPathVariable("LAZYPLUG_PATH");
@@ -21,7 +29,7 @@ std::vector<std::string> DefaultDirectories() {
 }
 
 std::string DefaultWorker() {
-  constexpr const char* kFromPrefix = "/lib/lazyplug/worker";
+  constexpr const char* kFromPrefix = "/lib/lazyplug/worker" LAZYPLUG_PROGRAM_SUFFIX;
   for (std::string beside : {platform::CodeDirectory(), platform::ProgramDirectory()}) {
     if (platform::StatusOf(beside.append("/..").append(kFromPrefix))) return beside;
   }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
 namespace lazyplug::runtime {
+
+std::vector<std::string> DirectoriesOf(const std::vector<std::filesystem::path>& paths);
 
 // Those in LAZYPLUG_PATH, then the bundled directory if there is one: ../lib/lazyplug/plugins from the
 // program, or else where this library was configured to be installed.

@@ -5,5 +5,5 @@ set_target_properties(lazyplug_worker PROPERTIES
 target_link_libraries(lazyplug_worker PRIVATE lazyplug_internals)
 if(NOT PROJECT_IS_TOP_LEVEL)
   target_compile_definitions(lazyplug INTERFACE
-    "$<BUILD_INTERFACE:LAZYPLUG_DETAIL_WORKER=\"${PROJECT_BINARY_DIR}/lib/lazyplug/worker\">")
+    "$<BUILD_INTERFACE:LAZYPLUG_DETAIL_WORKER=\"${PROJECT_BINARY_DIR}/lib/lazyplug/worker${CMAKE_EXECUTABLE_SUFFIX}\">")
 endif()

@@ -1,11 +1,11 @@
 // The process of an isolated plugin: a registry whose only caller is the host at the other end of a link.
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <thread>
 
 #include "backends/failure.hpp"
 #include "base/text.hpp"
+#include "platform/path.hpp"
 #include "platform/process.hpp"
 #include "runtime/calls/call.hpp"
 #include "runtime/engine.hpp"
@@ -26,8 +26,7 @@ class HostLink final : public Link {
   Result<Value> Serve(const Message& request) override {
     if (request.subject == Subject::kStart) return Start(request);
     if (request.subject == Subject::kCall) return Call(request);
-    if (std::error_code gone; request.subject == Subject::kEnter)
-      std::filesystem::current_path(request.text, gone);
+    if (request.subject == Subject::kEnter) platform::TryToEnter(std::string(request.text));
     if (request.subject == Subject::kStop) {
       proxies().DropExports();
       engine_->Close(/*calls_may_run=*/true);
@@ -140,7 +139,6 @@ int main() try {
     return std::fputs("A lazyplug host starts this program by itself, for an isolated plugin.\n", stderr), 2;
   // Those reports are the host's to write.
   for (const char* variable : {"LAZYPLUG_STATS", "LAZYPLUG_TRACE"}) platform::ForgetVariable(variable);
-  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // it may be killed at any time
   static const auto& link = *new auto(std::make_shared<isolation::HostLink>(*std::move(socket)));
   // A large result is made where the host can read it.
   runtime::large_tensor_memory = [](size_t size) -> std::shared_ptr<void> {

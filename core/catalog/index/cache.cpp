@@ -1,26 +1,16 @@
 #include "catalog/index/cache.hpp"
 
-#include <filesystem>
-
 #include "base/text.hpp"
 #include "catalog/index/record.hpp"
+#include "platform/path.hpp"
 
 namespace lazyplug::catalog {
-namespace {
 
-// An index may be saved after the working directory has changed.
-std::string Absolute(const std::string& folder) {
-  std::error_code gone;
-  const std::filesystem::path path = std::filesystem::absolute(folder, gone);
-  return gone ? folder : path.string();
-}
-
-}  // namespace
-
-// Users and versions of lazyplug that share a folder each have a file of their own.
+// Users and versions of lazyplug that share a folder each have a file of their own. The index may be saved
+// after the working directory has changed.
 IndexCache::IndexCache(const std::string& folder, const std::string& directory)
-    : path_(base::Cat(Absolute(folder), "/", HashBytes(directory, IndexEdition() + platform::UserId()),
-                      ".index")),
+    : path_(base::Cat(platform::Absolute(folder), "/",
+                      HashBytes(directory, IndexEdition() + platform::UserId()), ".index")),
       now_ns_(NowForStamps()) {}
 
 std::optional<KeyedFile> IndexCache::Open() const {

@@ -123,7 +123,8 @@ std::string_view StampBytes(const platform::Stamp& stamp) {
 
 }  // namespace
 
-uint64_t IndexEdition() { return HashBytes(LAZYPLUG_VERSION, kRecordLayout); }
+// A record has its libraries' files as this system names them.
+uint64_t IndexEdition() { return HashBytes(LAZYPLUG_VERSION LAZYPLUG_LIBRARY_SUFFIX, kRecordLayout); }
 
 std::optional<KeyedFile> OpenIndex(const std::string& directory, bool whole) {
   return KeyedFile::Open(platform::File(base::Cat(directory, "/", kIndexFile)), IndexEdition(), whole);

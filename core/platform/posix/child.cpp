@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <system_error>
 
@@ -148,6 +149,7 @@ std::optional<Socket> AdoptParent() {
     if (number > kParentsSocket) close(number);
   }
   fcntl(kParentsSocket, F_SETFD, FD_CLOEXEC);
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // it may be killed at any time
   std::signal(SIGTTOU, SIG_IGN);  // its group is not the terminal's, which would stop it for printing
   return Socket(Descriptor(kParentsSocket));
 }

@@ -58,10 +58,6 @@ std::string RealPath(const std::string& path, std::error_code& error) {
   return "";
 }
 
-bool IsShortage(std::error_code error) {
-  return error.value() == EMFILE || error.value() == ENFILE || error.value() == ENOMEM;
-}
-
 std::error_code ReplaceFile(const std::string& path, std::string_view content) {
   struct stat status;
   const bool in_place = lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
@@ -137,15 +133,6 @@ File::File(const Directory& directory, const char* name) : File(DescriptorOf(dir
 
 File::~File() {
   if (handle_ >= 0) close(handle_);
-}
-
-bool File::missing() const { return error_.value() == ENOENT || error_.value() == ENOTDIR; }
-
-std::string File::WhyNot() const {
-  if (error_) return error_.message();
-  using enum FileStatus::Kind;
-  const char* kind = status_.kind == kDirectory ? "directory" : status_.kind == kFifo ? "FIFO" : "device";
-  return base::Cat("it is a ", kind, ", not a regular file");
 }
 
 bool File::ReadAt(uint64_t offset, void* into, size_t size) const {

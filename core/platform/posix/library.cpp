@@ -2,9 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <cxxabi.h>
 #include <boost/dll/shared_library.hpp>
-#include <cstdlib>
 #include <map>
 #include <optional>
 
@@ -64,14 +62,6 @@ class MappedFiles {
 };
 
 }  // namespace
-
-std::string Demangle(const std::string& symbol) {
-  char* readable =
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
-  std::string name = readable == nullptr ? symbol : readable;
-  std::free(readable);
-  return name;
-}
 
 std::variant<EntryPoint, std::string> Dlopen(const std::string& name) {
   // Without rtld_now, an undefined symbol ends the process at the first call. With RTLD_NODELETE, pointers

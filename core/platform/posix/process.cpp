@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "platform/posix/system.hpp"
@@ -22,15 +21,9 @@ std::string CodeDirectory() {
 
 void ForgetVariable(const char* name) { unsetenv(name); }
 
-std::vector<std::string> SplitVariable(const char* name, std::string_view separators) {
-  std::vector<std::string> parts;
+std::string Variable(const char* name) {
   const char* value = native::TrustedVariable(name);
-  for (std::string_view rest = value == nullptr ? "" : value; !rest.empty();) {
-    const size_t end = std::min(rest.find_first_of(separators), rest.size());
-    if (end > 0) parts.emplace_back(rest.substr(0, end));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-  return parts;
+  return value == nullptr ? "" : value;
 }
 
 std::vector<std::string> SplitPathVariable(const char* name) { return SplitVariable(name, ":"); }

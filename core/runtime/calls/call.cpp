@@ -127,7 +127,7 @@ lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const laz
   }
 
   const Plugin& plugin = *in->plugin;
-  if (this_thread.init != nullptr || plugin.phase() != PluginState::kLoaded)
+  if (ThisThread().init != nullptr || plugin.phase() != PluginState::kLoaded)
     status = LoadFor(import, plugin, result);
   if (status != LAZYPLUG_OK) return status;
   const backends::Callee& callee =
@@ -160,7 +160,7 @@ lazyplug_status InvokeEntered(const lazyplug_import& import, std::span<const laz
   } catch (const std::bad_alloc&) {
     status = backends::FailForLackOfMemory(result);
   }
-  this_thread.inside.store(ThreadState::kIdle, std::memory_order_release);
+  ThisThread().inside.store(ThreadState::kIdle, std::memory_order_release);
   return status;
 }
 
@@ -194,7 +194,7 @@ bool RunIfInterpreted(const lazyplug_import& import, void (*run)(void* data, voi
   const Implementation& in = *target.last.load(std::memory_order_acquire);
   const backends::Callee* callee = in.callee.Peek();
   if (in.plugin != serving || callee == nullptr || !callee->interpreted || import.gate->closed() ||
-      this_thread.init != nullptr)
+      ThisThread().init != nullptr)
     return false;
   std::optional<TimedCall> timed;
   Count(target, timed);
@@ -210,7 +210,7 @@ namespace lazyplug::detail {
 lazyplug_status Call(const lazyplug_import& function, const lazyplug_value* args,
                      lazyplug_value* result) noexcept {
   using runtime::ThreadState;
-  std::atomic<uintptr_t>& inside = runtime::this_thread.inside;
+  std::atomic<uintptr_t>& inside = runtime::ThisThread().inside;
   if (inside.load(std::memory_order_relaxed) == ThreadState::kIdle) [[likely]] {
     inside.store(reinterpret_cast<uintptr_t>(function.gate), std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -1,9 +1,9 @@
 #include "runtime/changes/updater.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/text.hpp"
+#include "platform/path.hpp"
 #include "runtime/reports/errors.hpp"
 #include "runtime/reports/problems.hpp"
 
@@ -15,10 +15,7 @@ Updater::Updater(Snapshot& snapshot, Binder& binder, std::vector<std::string> di
     : snapshot_(snapshot), binder_(binder), directories_(Anchored(std::move(directories))) {}
 
 std::vector<std::string> Updater::Anchored(std::vector<std::string> directories) {
-  for (std::string& directory : directories) {
-    std::error_code gone;
-    if (!directory.starts_with('/')) directory = std::filesystem::absolute(directory, gone).string();
-  }
+  for (std::string& directory : directories) directory = platform::Absolute(directory);
   return directories;
 }
 
@@ -30,7 +27,7 @@ Updater::Turn::Turn(Updater& updater, std::string_view reason)
   }
   const Lock lock(updater.mutex_);
   // The thread whose turn it is may be waiting for this init.
-  if (this_thread.init != nullptr || updater.turn_of_ == &this_thread) {
+  if (ThisThread().init != nullptr || updater.turn_of_ == &ThisThread()) {
     refusal_ = Describe({ErrorCode::kUnreachableDuringInit,
                          base::Cat("cannot ", reason, " while a plugin starts on this thread"),
                          "do it after the plugin's init has returned"});
@@ -38,7 +35,7 @@ Updater::Turn::Turn(Updater& updater, std::string_view reason)
   }
   while (updater.turn_of_ != nullptr && updater.turn_forks_ == ForkGeneration())
     updater.turn_ended_.Wait(updater.mutex_);
-  updater.turn_of_ = &this_thread;
+  updater.turn_of_ = &ThisThread();
   updater.turn_forks_ = ForkGeneration();
 }
 

@@ -19,7 +19,7 @@ bool Channel::Send(std::string_view bytes, std::span<const platform::Descriptor*
                    Patience& patience) const {
   while (!bytes.empty()) {
     const std::optional<size_t> sent = socket_.Send(bytes, attached);
-    if (!sent || (*sent == 0 && !Await(Socket::kToSend, patience))) return false;
+    if (!sent || (*sent == 0 && !(patience.Lasts() && Await(Socket::kToSend, patience)))) return false;
     if (*sent > 0) attached = {};
     bytes.remove_prefix(*sent);
   }
@@ -29,7 +29,7 @@ bool Channel::Send(std::string_view bytes, std::span<const platform::Descriptor*
 // The two sides take turns, so nothing follows a message. Memory grows with what has come, not with what is
 // promised.
 bool Channel::Receive(Frame& frame, Patience& patience) {
-  std::array<char, size_t{8} << 10> chunk;  // on the stack of each nested call
+  std::array<char, Socket::kEnoughRoom> chunk;  // on the stack of each nested call
   uint32_t size = 0;
   while (frame.bytes.size() < sizeof size + size) {
     if (!Await(Socket::kToReceive, patience)) return false;

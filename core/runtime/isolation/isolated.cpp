@@ -95,7 +95,7 @@ class IsolatedBackend final : public backends::Backend {
     {
       const Lock lock(mutex_);
       ForgetParentsWorker();
-      while (starter_ != nullptr && starter_ != &runtime::this_thread) started_.Wait(mutex_);
+      while (starter_ != nullptr && starter_ != &runtime::ThisThread()) started_.Wait(mutex_);
       if (starter_ != nullptr)
         return Error{ErrorCode::kUnreachableDuringInit, "its worker is starting on this very thread"};
       if (link_ && link_->usable()) return link_;
@@ -105,7 +105,7 @@ class IsolatedBackend final : public backends::Backend {
                                             " times in a row: ", last_failure_.cause),
                                   "remove that cause, then call Retry or Reload"});
       }
-      starter_ = &runtime::this_thread;
+      starter_ = &runtime::ThisThread();
       threads = threads_;
     }
     Result<std::shared_ptr<WorkerLink>> fresh = StartWorker(threads);

@@ -114,7 +114,7 @@ class Link::Lease {
     }
     if (first) {
       auto [ours, theirs] = platform::Socket::Pair();
-      const platform::Descriptor* attached = &theirs.descriptor();
+      const platform::Descriptor* attached = &theirs_.emplace(std::move(theirs)).descriptor();
       if (first->Send("+", {&attached, 1}, wait)) own_ = link.Register(std::move(ours));
     }
     channel_ = own_.get();
@@ -132,6 +132,8 @@ class Link::Lease {
   Link& link_;
   Channel* channel_ = nullptr;
   std::shared_ptr<Channel> own_;
+  std::optional<platform::Socket>
+      theirs_;  // macOS may shut a socket that only a message on its way refers to
 };
 
 Link::Link(platform::Socket first, std::shared_ptr<runtime::Handles> home)
@@ -144,6 +146,7 @@ std::shared_ptr<Channel> Link::Register(platform::Socket socket) {
   if (channels_.size() > kMostChannels)
     throw std::system_error(std::make_error_code(std::errc::too_many_files_open),
                             "over 4,096 threads are calling");
+  socket.LeadsWhere(channels_.front()->socket());
   idle_.reserve(channels_.size());  // so that a Lease can always go back
   return channels_.emplace_back(std::make_shared<Channel>(std::move(socket)));
 }

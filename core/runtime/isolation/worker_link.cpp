@@ -1,8 +1,7 @@
 #include "runtime/isolation/worker_link.hpp"
 
-#include <filesystem>
-
 #include "catalog/index/bytes.hpp"
+#include "platform/path.hpp"
 #include "platform/threads.hpp"
 #include "runtime/calls/value_check.hpp"
 #include "runtime/isolation/briefing.hpp"
@@ -13,13 +12,10 @@
 namespace lazyplug::isolation {
 namespace {
 
-std::string WorkingDirectory() {
-  std::error_code gone;
-  return std::filesystem::current_path(gone);
-}
+using platform::WorkingDirectory;
 
 std::string WorkerProgram(const Options& options) {
-  return options.worker.empty() ? runtime::DefaultWorker() : options.worker.string();
+  return options.worker.empty() ? runtime::DefaultWorker() : platform::PathText(options.worker);
 }
 
 }  // namespace

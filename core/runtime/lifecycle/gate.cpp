@@ -36,14 +36,14 @@ class Census {
   void AddThisThread() {
     platform::AtThreadEnd([] { Get().RemoveThisThread(); });
     const Lock lock(mutex_);
-    threads_.push_back(&this_thread);
-    this_thread.inside.store(ThreadState::kIdle, std::memory_order_relaxed);
+    threads_.push_back(&ThisThread());
+    ThisThread().inside.store(ThreadState::kIdle, std::memory_order_relaxed);
   }
 
   void Add(const Activity& activity) {
     const Lock lock(mutex_);
     // The fork may be waiting for the init that asks for this load.
-    while (activity.if_cut_off && forks_waiting_ > 0 && this_thread.init == nullptr) forked_.Wait(mutex_);
+    while (activity.if_cut_off && forks_waiting_ > 0 && ThisThread().init == nullptr) forked_.Wait(mutex_);
     activities_.push_back(&activity);
   }
 
@@ -56,7 +56,7 @@ class Census {
   bool AnyOtherThread(const Test& test) {
     const Lock lock(mutex_);
     return std::ranges::any_of(threads_,
-                               [&](auto* thread) { return thread != &this_thread && test(*thread); });
+                               [&](auto* thread) { return thread != &ThisThread() && test(*thread); });
   }
 
   void MarkCalls(const Gate& gate) {
@@ -88,8 +88,8 @@ class Census {
 
   void RemoveThisThread() {
     const Lock lock(mutex_);
-    std::erase(threads_, &this_thread);
-    this_thread.inside.store(ThreadState::kUnknownThread, std::memory_order_relaxed);
+    std::erase(threads_, &ThisThread());
+    ThisThread().inside.store(ThreadState::kUnknownThread, std::memory_order_relaxed);
   }
 
   // Returns with all locks frozen. A child could neither finish another thread's load nor start it again.
@@ -100,8 +100,8 @@ class Census {
     }
     // An init that forks waits for no other init: that one may be forking too.
     auto in_the_way = [](const Activity& activity) {
-      return activity.if_cut_off && activity.thread != &this_thread &&
-             (this_thread.init == nullptr || activity.mapping);
+      return activity.if_cut_off && activity.thread != &ThisThread() &&
+             (ThisThread().init == nullptr || activity.mapping);
     };
     const auto deadline = std::chrono::steady_clock::now() + kLongestForkDelay;
     platform::FreezeLocks();
@@ -127,11 +127,11 @@ class Census {
       const Lock lock(mutex_);
       forks_waiting_ = 0;
       before = activities_;
-      std::erase_if(threads_, [](auto* thread) { return thread != &this_thread; });
-      std::erase_if(activities_, [](auto* activity) { return activity->thread != &this_thread; });
+      std::erase_if(threads_, [](auto* thread) { return thread != &ThisThread(); });
+      std::erase_if(activities_, [](auto* activity) { return activity->thread != &ThisThread(); });
     }
     for (const Activity* activity : before) {
-      if (activity->thread != &this_thread && activity->if_cut_off) activity->if_cut_off();
+      if (activity->thread != &ThisThread() && activity->if_cut_off) activity->if_cut_off();
     }
   }
 
@@ -148,9 +148,9 @@ class Census {
 }  // namespace
 
 bool Gate::HasThisThreadInside() const {
-  return this_thread.where() == AddressOf(*this) || this_thread.parallel_for == this ||
+  return ThisThread().where() == AddressOf(*this) || ThisThread().parallel_for == this ||
          Census::Get().AnyActivity([&](const Activity& activity) {
-           return activity.gate == this && activity.thread == &this_thread;
+           return activity.gate == this && activity.thread == &ThisThread();
          });
 }
 
@@ -166,7 +166,7 @@ void Gate::WaitForCalls() const {
 
 void Gate::WaitForActivities(const void* about) const {
   auto active = [&](const Activity& activity) {
-    return activity.gate == this && activity.thread != &this_thread &&
+    return activity.gate == this && activity.thread != &ThisThread() &&
            (about == nullptr || activity.about == about);
   };
   while (Census::Get().AnyActivity(active)) Pause();
@@ -179,7 +179,7 @@ void Gate::MarkRunningCalls() const {
 
 bool Gate::AnyMarkedCall() {
   auto marked = [](const ThreadState& thread) { return (thread.inside & ThreadState::kMark) != 0; };
-  return marked(this_thread) || Census::Get().AnyOtherThread(marked);
+  return marked(ThisThread()) || Census::Get().AnyOtherThread(marked);
 }
 
 Activity::Activity(const Gate& on, const void* concerning, std::function<void()> cut_off)
@@ -190,9 +190,9 @@ Activity::Activity(const Gate& on, const void* concerning, std::function<void()>
 Activity::~Activity() { Census::Get().Remove(*this); }
 
 uintptr_t Entered::Enter(uintptr_t what) {
-  std::atomic<uintptr_t>& inside = this_thread.inside;
+  std::atomic<uintptr_t>& inside = ThisThread().inside;
   if (inside.load(std::memory_order_relaxed) == ThreadState::kUnknownThread) Census::Get().AddThisThread();
-  const uintptr_t outer = this_thread.where();
+  const uintptr_t outer = ThisThread().where();
   outermost_ = outer == ThreadState::kIdle;
   if (outermost_) inside.store(what, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);

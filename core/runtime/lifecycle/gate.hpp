@@ -7,6 +7,8 @@
 #include <functional>
 #include <memory>
 
+#include "platform/per_thread.hpp"
+
 namespace lazyplug::runtime {
 
 class InitScope;
@@ -47,7 +49,7 @@ struct ThreadState {
   const Gate* parallel_for = nullptr;
 };
 
-inline constinit thread_local ThreadState this_thread;
+inline ThreadState& ThisThread() { return platform::OfThisThread<ThreadState>(); }
 
 // Work on a registry that `inside` does not show. Close waits for it.
 struct Activity {
@@ -60,7 +62,7 @@ struct Activity {
 
   const Gate* const gate;  // only compared: the registry may go first
   const void* const about;
-  ThreadState* const thread = &this_thread;
+  ThreadState* const thread = &ThisThread();
   const std::function<void()> if_cut_off;
   std::atomic<bool> mapping{true};  // whether the dynamic linker may be at work for a load
 };
@@ -71,11 +73,11 @@ class Entered {
   explicit Entered(const Gate& gate);
   // Only makes the thread not idle: Close does not wait for this one.
   Entered() {
-    if (this_thread.where() <= ThreadState::kUnknownThread) Enter(ThreadState::kNoGate);
+    if (ThisThread().where() <= ThreadState::kUnknownThread) Enter(ThreadState::kNoGate);
   }
   Entered(const Entered&) = delete;
   ~Entered() {
-    if (outermost_) this_thread.inside.store(ThreadState::kIdle, std::memory_order_release);
+    if (outermost_) ThisThread().inside.store(ThreadState::kIdle, std::memory_order_release);
   }
 
  private:

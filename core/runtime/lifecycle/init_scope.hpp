@@ -13,9 +13,10 @@ namespace lazyplug::runtime {
 // Marks this thread as working for the init of `plugin`.
 class InitScope {
  public:
-  explicit InitScope(const Plugin& plugin) : plugin_(plugin), outer_(std::exchange(this_thread.init, this)) {}
+  explicit InitScope(const Plugin& plugin)
+      : plugin_(plugin), outer_(std::exchange(ThisThread().init, this)) {}
   InitScope(const InitScope&) = delete;
-  ~InitScope() { this_thread.init = outer_; }
+  ~InitScope() { ThisThread().init = outer_; }
 
   // A thread that an init has started is under the same rule; it shows by calling with that plugin's context.
   // Such a call may outlast the init, and is then free.
@@ -25,7 +26,7 @@ class InitScope {
 
   // The plugin of that registry whose init this thread works for; null if there is none.
   static const Plugin* Running(const Gate& gate) {
-    for (const InitScope* scope = this_thread.init; scope != nullptr; scope = scope->outer_) {
+    for (const InitScope* scope = ThisThread().init; scope != nullptr; scope = scope->outer_) {
       const Plugin& plugin = scope->plugin_;
       if (&plugin.around().gate == &gate && plugin.phase() == PluginState::kLoading) return &plugin;
     }

@@ -104,7 +104,7 @@ std::optional<Error> Loader::Attempt(std::span<Step> path, const Request& reques
   {
     Activity activity(around_.gate, nullptr, [this, &record] {  // 4
       const Lock lock(mutex_);
-      if (record.claimed_by == nullptr || record.claimed_by == &this_thread) return;
+      if (record.claimed_by == nullptr || record.claimed_by == &ThisThread()) return;
       Settle(record, {{ErrorCode::kInitFailed, "the process forked while another thread was loading it",
                        "call Retry in the child, or Preload before forking"}});
     });
@@ -158,7 +158,7 @@ LoadRecord Loader::Claim(std::span<Step> path, const Request& request) {
                   .chain = std::move(chain),
                   .required = path.size() > 1,
                   .thread = platform::ThreadId()};
-  record.claimed_by = &this_thread;
+  record.claimed_by = &ThisThread();
   record.plugin.set_phase(PluginState::kLoading);
   return load;
 }

@@ -72,7 +72,7 @@ Result<Provision> LoadProvider(Loader& loader, const catalog::Entry& provider,
   }
   if (const std::optional<base::Fault> fault = WhyNoTable(plugin, request))
     return CannotUse(provider, *fault, request);
-  if (this_thread.init != nullptr || plugin.phase() != PluginState::kLoaded) {
+  if (ThisThread().init != nullptr || plugin.phase() != PluginState::kLoaded) {
     if (std::optional<Error> error = LoadIfFitting(loader, plugin, request)) return *std::move(error);
   }
   const Provision loaded{plugin.backend().Table(request.id, plugin), &plugin};

@@ -38,7 +38,8 @@ void Retirement::Add(std::span<const Plugin* const> plugins) {
 }
 
 void Retirement::StopUnused() {
-  if (gate_.HasThisThreadInside() || this_thread.where() == ThreadState::kNoGate || Sweep()) StopUnusedSoon();
+  if (gate_.HasThisThreadInside() || ThisThread().where() == ThreadState::kNoGate || Sweep())
+    StopUnusedSoon();
 }
 
 // Without a thread, the next release or reload tries again.

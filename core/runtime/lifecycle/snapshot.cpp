@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "manifest/devices.hpp"
 #include "manifest/names.hpp"
+#include "platform/path.hpp"
 #include "platform/process.hpp"
 #include "runtime/reports/errors.hpp"
 
@@ -26,12 +27,9 @@ const catalog::Dependency* FindDeclared(const catalog::Entry& from, std::string_
 }  // namespace
 
 catalog::Settings SettingsOf(const Options& options) {
-  catalog::Settings settings{options.trust_index ? catalog::IndexUse::kTrust : catalog::IndexUse::kCheck,
-                             options.cache_dir};
-  for (std::string& folder : platform::SplitVariable("LAZYPLUG_CACHE_DIR", "")) {
-    if (settings.cache_dir.empty()) settings.cache_dir = std::move(folder);
-  }
-  return settings;
+  return {options.trust_index ? catalog::IndexUse::kTrust : catalog::IndexUse::kCheck,
+          options.cache_dir.empty() ? platform::Variable("LAZYPLUG_CACHE_DIR")
+                                    : platform::PathText(options.cache_dir)};
 }
 
 Revision::Revision(const catalog::Catalog& earlier, std::span<const catalog::Amendment> changes,

@@ -6,13 +6,14 @@
 #include "base/text.hpp"
 #include "platform/file.hpp"
 #include "platform/mutex.hpp"
+#include "platform/path.hpp"
 #include "platform/process.hpp"
 
 namespace lazyplug::runtime {
 namespace {
 
 std::vector<std::string> AskedStats() { return platform::SplitVariable("LAZYPLUG_STATS", ", "); }
-std::vector<std::string> AskedTrace() { return platform::SplitVariable("LAZYPLUG_TRACE", ""); }
+std::string AskedTrace() { return platform::Variable("LAZYPLUG_TRACE"); }
 
 bool AsksFor(std::string_view report) {
   return std::ranges::any_of(
@@ -49,7 +50,7 @@ EnvironmentReports::EnvironmentReports()
     if (std::ranges::count(kWords, word) > 0) continue;
     Complain(base::Cat("LAZYPLUG_STATS has ", base::Quote(word), "; it takes loads, counts, profile or all"));
   }
-  if (std::error_code gone; !AskedTrace().empty()) trace_directory_ = std::filesystem::current_path(gone);
+  if (!AskedTrace().empty()) trace_directory_ = platform::WorkingDirectory();
 }
 
 bool EnvironmentReports::Due() {
@@ -64,12 +65,15 @@ void EnvironmentReports::Write(std::vector<LoadRecord> loads, const std::vector<
   if (AsksFor("profile")) text += FormatProfile(calls);
   std::fputs(text.c_str(), stderr);
 
-  for (std::string& path : AskedTrace()) {
+  if (std::string path = AskedTrace(); !path.empty()) {
     if (const size_t at = path.find("%p"); at != std::string::npos)
       path.replace(at, 2, base::Cat(platform::ProcessId()));
     for (LoadRecord& load : loads) load.start += opened;
     static Trace& trace = *new Trace;  // it is written at exit
-    trace.Write(trace_directory_ / path, loads);
+    trace.Write(platform::IsAbsolute(path) || trace_directory_.empty()
+                    ? path
+                    : base::Cat(trace_directory_, "/", path),
+                loads);
   }
 }
 

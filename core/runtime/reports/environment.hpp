@@ -3,8 +3,8 @@
 
 #include <atomic>
 #include <chrono>
-#include <filesystem>
 #include <lazyplug/stats.hpp>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,7 +28,7 @@ class EnvironmentReports {
 
  private:
   Measure measure_;
-  std::filesystem::path trace_directory_;  // what a relative path meant at Open
+  std::string trace_directory_;  // what a relative path meant at Open
   std::atomic<bool> written_{false};
 };
 

@@ -101,12 +101,12 @@ void Pool::StartWorkers(unsigned count) try {
 }
 
 void Pool::Help(Job& job) const {
-  const Gate* outer = std::exchange(this_thread.parallel_for, &gate_);
+  const Gate* outer = std::exchange(ThisThread().parallel_for, &gate_);
   for (size_t range; (range = job.next_range.fetch_add(1, std::memory_order_relaxed)) < job.ranges;) {
     const size_t begin = range * job.step;
     job.body(job.user, begin, begin + std::min(job.step, job.count - begin));
   }
-  this_thread.parallel_for = outer;
+  ThisThread().parallel_for = outer;
 }
 
 bool Pool::RunOnBorrowedThreads(Job& job) const {

@@ -166,7 +166,7 @@ void ParallelFor(const lazyplug_context* context, size_t count, size_t grain, Pa
   Pool& pool = ServicesOf(context).pool;
   grain = std::max<size_t>(grain, 1);
   // During an init the work stays on its thread, which is the one that knows what may be reached.
-  if (count > grain && this_thread.parallel_for == nullptr && this_thread.init == nullptr &&
+  if (count > grain && ThisThread().parallel_for == nullptr && ThisThread().init == nullptr &&
       pool.thread_count() > 1) {
     pool.Run(count, grain, body, user);
   } else if (count > 0) {

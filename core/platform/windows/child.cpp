@@ -1,0 +1,140 @@
+// A child is in a job of its own, which ends with its parent, and gets its socket as standard input.
+#include "platform/child.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "base/text.hpp"
+#include "platform/windows/wide.hpp"
+
+namespace lazyplug::platform {
+namespace {
+
+using windows::HandleOf;
+using windows::NumberOf;
+
+constexpr DWORD kKilled = 0xE04B494C;  // with the bit that marks a program's own codes
+
+// None, if there is no such handle.
+Descriptor Duplicate(HANDLE handle, bool inheritable) {
+  HANDLE copy = nullptr;
+  if (NumberOf(handle) >= 0)
+    DuplicateHandle(GetCurrentProcess(), handle, GetCurrentProcess(), &copy, 0, inheritable,
+                    DUPLICATE_SAME_ACCESS);
+  return Descriptor(NumberOf(copy));
+}
+
+std::string HowItEnded(DWORD code) {
+  constexpr std::pair<DWORD, const char*> kFaults[] = {
+      {EXCEPTION_ACCESS_VIOLATION, "an access violation"},
+      {EXCEPTION_STACK_OVERFLOW, "a stack overflow"},
+      {EXCEPTION_ILLEGAL_INSTRUCTION, "an illegal instruction"},
+      {EXCEPTION_INT_DIVIDE_BY_ZERO, "a division by zero"},
+      {EXCEPTION_BREAKPOINT, "a breakpoint"},
+      {0xC0000374, "a damaged heap"},
+      {0xC0000409, "an abort or a failed check"},
+      {0xE06D7363, "an uncaught C++ exception"}};
+  if (code == kKilled) return "was killed by its host";
+  if (code < 0x80000000 || code > 0xFFFF0000) return base::Cat("exited with status ", static_cast<int>(code));
+  const auto* known = std::ranges::find(kFaults, code, &std::pair<DWORD, const char*>::first);
+  char number[16];
+  std::snprintf(number, sizeof number, "0x%08lX", code);
+  return base::Cat("was killed by ", known != std::end(kFaults) ? known->second : "an exception", " (",
+                   number, ")");
+}
+
+// Ends the process at once, with no report and no debugger. The runtime's filter comes first: it turns an
+// uncaught C++ exception into std::terminate, which prints it.
+LPTOP_LEVEL_EXCEPTION_FILTER runtimes_filter = nullptr;
+LONG WINAPI EndForException(EXCEPTION_POINTERS* exception) {
+  if (runtimes_filter == nullptr || runtimes_filter(exception) != EXCEPTION_CONTINUE_EXECUTION)
+    TerminateProcess(GetCurrentProcess(), exception->ExceptionRecord->ExceptionCode);
+  return EXCEPTION_CONTINUE_EXECUTION;
+}
+
+}  // namespace
+
+Child::Child(const std::string& program, const std::string& label, const Socket& socket) {
+  const HANDLE job = windows::OrThrow(CreateJobObjectW(nullptr, nullptr), "cannot make a job");
+  job_.emplace(NumberOf(job));
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+  limits.BasicLimitInformation.LimitFlags =
+      JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+  SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+
+  // It inherits these alone.
+  const Descriptor streams[] = {Duplicate(HandleOf(socket.descriptor().number()), true),
+                                Duplicate(GetStdHandle(STD_OUTPUT_HANDLE), true),
+                                Duplicate(GetStdHandle(STD_ERROR_HANDLE), true)};
+  std::vector<HANDLE> inherited;
+  auto pass = [&](const Descriptor& stream) {
+    return stream.number() < 0 ? nullptr : inherited.emplace_back(HandleOf(stream.number()));
+  };
+  STARTUPINFOEXW start{};
+  start.StartupInfo.cb = sizeof start;
+  start.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
+  start.StartupInfo.hStdInput = pass(streams[0]);
+  start.StartupInfo.hStdOutput = pass(streams[1]);
+  start.StartupInfo.hStdError = pass(streams[2]);
+  SIZE_T size = 0;
+  InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
+  std::vector<char> attributes(size);
+  start.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data());
+  InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &size);
+  const std::unique_ptr<_PROC_THREAD_ATTRIBUTE_LIST, decltype(&DeleteProcThreadAttributeList)> deleted(
+      start.lpAttributeList, &DeleteProcThreadAttributeList);
+  UpdateProcThreadAttribute(start.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited.data(),
+                            inherited.size() * sizeof(HANDLE), nullptr, nullptr);
+
+  // Under a host with no console, Windows would open a window for it.
+  const DWORD flags = EXTENDED_STARTUPINFO_PRESENT | CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP |
+                      (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
+  const std::wstring path = windows::SystemPath(program);
+  std::wstring command = L'"' + path + L"\" " + windows::Wide(label);
+  PROCESS_INFORMATION started{};
+  if (!CreateProcessW(path.c_str(), command.data(), nullptr, nullptr, TRUE, flags, nullptr, nullptr,
+                      &start.StartupInfo, &started)) {
+    const std::error_code error = windows::LastError();
+    throw std::system_error(error, "cannot run " + program);
+  }
+  const Descriptor thread(NumberOf(started.hThread));
+  process_.emplace(NumberOf(started.hProcess));
+  if (!AssignProcessToJobObject(job, started.hProcess)) {
+    const std::error_code error = windows::LastError();
+    TerminateProcess(started.hProcess, kKilled);
+    throw std::system_error(error, "cannot keep " + program + " in a job");
+  }
+  socket.child_->emplace(Duplicate(started.hProcess, false));
+  ResumeThread(started.hThread);
+}
+
+bool Child::HasEnded() const { return WaitForSingleObject(HandleOf(process_->number()), 0) == WAIT_OBJECT_0; }
+
+std::string Child::Finish() const {
+  const HANDLE process = HandleOf(process_->number());
+  TerminateJobObject(HandleOf(job_->number()), kKilled);
+  WaitForSingleObject(process, INFINITE);
+  DWORD code = kKilled;
+  GetExitCodeProcess(process, &code);
+  return HowItEnded(code);
+}
+
+std::optional<Socket> AdoptParent() {
+  const HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+  if (DWORD kind = 0;
+      !GetNamedPipeInfo(input, &kind, nullptr, nullptr, nullptr) || (kind & PIPE_TYPE_MESSAGE) == 0)
+    return std::nullopt;
+  Socket socket(Duplicate(input, false));
+  if (std::freopen("NUL", "r", stdin) == nullptr) return std::nullopt;
+  std::setvbuf(stdout, nullptr, _IONBF,
+               0);  // it may be killed at any time, and Windows cannot buffer by lines
+  SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+  runtimes_filter = SetUnhandledExceptionFilter(&EndForException);
+  return socket;
+}
+
+// The job ends the child sooner than this could tell.
+uint64_t ParentId() { return 0; }
+
+}  // namespace lazyplug::platform
