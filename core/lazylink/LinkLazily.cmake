@@ -3,12 +3,20 @@
 # Like target_link_libraries, but each library loads at the first call of one of its functions. A library is a
 # target, a path or a name. The shared libraries that a target passes on to its users are linked lazily too.
 
+# Each of these defines two functions:
+#   _lazyplug_is_shared(result path)             whether linking that file means loading a shared library
+#   _lazyplug_add_stubs(lazy item library file)  makes `lazy` link `library`, which `item` is or passes on
+if(WIN32)
+  include("${CMAKE_CURRENT_LIST_DIR}/pe/Link.cmake")
+elseif(APPLE)
+  include("${CMAKE_CURRENT_LIST_DIR}/macho/Link.cmake")
+else()
+  include("${CMAKE_CURRENT_LIST_DIR}/elf/Link.cmake")
+endif()
+
 function(lazyplug_link_lazily target scope)
   if(NOT TARGET "${target}" OR NOT scope MATCHES "^(PRIVATE|PUBLIC|INTERFACE)$" OR NOT ARGN)
     message(FATAL_ERROR "Usage: lazyplug_link_lazily(<target> <PRIVATE|PUBLIC|INTERFACE> <library>...)")
-  endif()
-  if(NOT CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" OR NOT CMAKE_READELF)
-    message(FATAL_ERROR "lazyplug_link_lazily(${target}): it needs a toolchain for ELF, with readelf.")
   endif()
   foreach(item IN LISTS ARGN)
     if(item MATCHES "^(PRIVATE|PUBLIC|INTERFACE)$")
@@ -93,40 +101,28 @@ function(_lazyplug_classify kind file item)
     unset(path)
     find_library(path "${CMAKE_MATCH_2}" NO_CACHE)
   endif()
-  if(IS_ABSOLUTE "${path}" AND path MATCHES "\\.so(\\.[^/]*)?$")
+  if(NOT IS_ABSOLUTE "${path}")
+    return()
+  endif()
+  _lazyplug_is_shared(is_shared "${path}")
+  if(is_shared)
     set(${kind} SHARED PARENT_SCOPE)
     set(${file} "${path}" PARENT_SCOPE)
   endif()
 endfunction()
 
-function(_lazyplug_add_stubs lazy item library file)
-  set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/elf")
-  if(NOT TARGET lazyplug_lazy_loader)
-    _lazyplug_add_lazy_code(lazyplug_lazy_loader "${here}/linked.c" "${here}/load.c" "${here}/trampoline.c")
-    target_include_directories(lazyplug_lazy_loader PUBLIC "$<TARGET_PROPERTY:lazyplug::plugin,INTERFACE_INCLUDE_DIRECTORIES>")
-    target_link_libraries(lazyplug_lazy_loader PRIVATE ${CMAKE_DL_LIBS} -pthread)
-  endif()
+function(_lazyplug_add_lazy_loader)
+  _lazyplug_add_lazy_code(lazyplug_lazy_loader ${ARGN})
+  target_include_directories(lazyplug_lazy_loader PUBLIC "$<TARGET_PROPERTY:lazyplug::plugin,INTERFACE_INCLUDE_DIRECTORIES>")
+endfunction()
 
-  _lazyplug_lazy_name(stubs "${item}/${library}/stubs")
-  set(output "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${stubs}")
-  add_custom_command(OUTPUT "${output}.c" "${output}.ld" "${output}.list"
-    COMMAND "${CMAKE_COMMAND}" "-DREADELF=${CMAKE_READELF}" "-DLIBRARY=${file}" "-DITEM=${item}" -DID=${stubs}
-            "-DOUTPUT=${output}" -P "${here}/WriteStubs.cmake"
-    DEPENDS "${file}" "${here}/WriteStubs.cmake" "${here}/stubs.c.in"
-    COMMENT "Writing stubs for ${library}" VERBATIM)
-  _lazyplug_add_lazy_code(${stubs} "${output}.c")
-  target_include_directories(${stubs} PRIVATE "${here}")
-  target_link_libraries(${stubs} PUBLIC lazyplug_lazy_loader)
-  target_link_libraries(${lazy} INTERFACE ${stubs})
-  target_link_options(${lazy} INTERFACE "LINKER:--undefined=${stubs}" "${output}.ld"
-    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:SHELL:-Xlinker \"--dynamic-list=${output}.list\">")
-  # For the run path, which CMake makes from the link directories.
-  if(IS_ABSOLUTE "${file}")
-    get_filename_component(folder "${file}" DIRECTORY)
-  else()
-    set(folder "$<TARGET_FILE_DIR:${library}>")
-  endif()
-  target_link_directories(${lazy} INTERFACE "${folder}")
+# A library, named `id`, that tells the loader of `item`.
+function(_lazyplug_add_record lazy id item source)
+  string(REGEX REPLACE "([\"\\\\])" "\\\\\\1" item "${item}")
+  _lazyplug_add_lazy_code(${id} "${source}")
+  target_compile_definitions(${id} PRIVATE ID=${id} "ITEM=\"${item}\"")
+  target_link_libraries(${id} PUBLIC lazyplug_lazy_loader)
+  target_link_libraries(${lazy} INTERFACE ${id})
 endfunction()
 
 # The project's warnings and link-time optimisation are not for this code, which is partly assembly.
@@ -134,7 +130,7 @@ function(_lazyplug_add_lazy_code target)
   add_library(${target} STATIC EXCLUDE_FROM_ALL ${ARGN})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
                         INTERPROCEDURAL_OPTIMIZATION OFF LINK_LIBRARIES "" INTERFACE_LINK_LIBRARIES "")
-  target_compile_options(${target} PRIVATE -w -fno-lto)
+  target_compile_options(${target} PRIVATE -w "$<$<NOT:$<BOOL:${MSVC}>>:-fno-lto>")
   if(CMAKE_C_COMPILER_LOADED)
     set_target_properties(${target} PROPERTIES C_STANDARD 11)
   else()

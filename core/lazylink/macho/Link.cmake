@@ -1,0 +1,21 @@
+# macOS loads every library that a program links, so these are linked as usual. lazyplug_try_load knows their names.
+
+function(_lazyplug_is_shared result path)
+  string(REGEX MATCH "\\.(dylib|tbd|so|framework(/.*)?)$" suffix "${path}")
+  set(${result} "${suffix}" PARENT_SCOPE)
+endfunction()
+
+function(_lazyplug_add_stubs lazy item library file)
+  set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  message(NOTICE "lazyplug_link_lazily: on macOS, ${library} is linked as usual: it loads at the start, and must be installed.")
+  if(NOT TARGET lazyplug_lazy_loader)
+    _lazyplug_add_lazy_loader("${here}/try_load.c")
+  endif()
+  _lazyplug_lazy_name(id "${item}/${library}/stubs")
+  _lazyplug_add_record(${lazy} ${id} "${item}" "${here}/record.c")
+  if(IS_ABSOLUTE "${file}")
+    set(library "${file}")
+  endif()
+  target_link_libraries(${lazy} INTERFACE "${library}")
+  target_link_options(${lazy} INTERFACE LINKER:-u,_${id})
+endfunction()

@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(outside C CXX)
+find_package(lazyplug REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_link_options(-static)
+
+add_library(base SHARED base.c)
+add_library(parse SHARED parse.cpp)
+add_library(demo::parse ALIAS parse)
+target_link_libraries(parse PUBLIC base)
+
+add_library(caller OBJECT caller.cpp)
+target_link_libraries(caller PRIVATE lazyplug::plugin)
+foreach(program usual lazy trimmed by_path)
+  add_executable(${program} $<TARGET_OBJECTS:caller>)
+endforeach()
+target_sources(usual PRIVATE no_try_load.c)
+target_link_libraries(usual PRIVATE parse)
+lazyplug_link_lazily(lazy PRIVATE demo::parse version)
+lazyplug_link_lazily(trimmed PRIVATE demo::parse)
+target_link_options(trimmed PRIVATE -s LINKER:--gc-sections)
+
+# As a package gives them: import libraries that are there before the build.
+foreach(name parse base)
+  execute_process(COMMAND "${CMAKE_DLLTOOL}" -d "${PROJECT_SOURCE_DIR}/${name}.def" -l ${name}.lib
+                  WORKING_DIRECTORY "${PROJECT_BINARY_DIR}" COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+add_library(Found::parse UNKNOWN IMPORTED)
+set_target_properties(Found::parse PROPERTIES IMPORTED_LOCATION "${PROJECT_BINARY_DIR}/parse.lib")
+lazyplug_link_lazily(by_path PRIVATE Found::parse "${PROJECT_BINARY_DIR}/base.lib")
+
+add_library(plugin MODULE plugin.c)
+target_link_libraries(plugin PRIVATE lazyplug::plugin)
+lazyplug_link_lazily(plugin PRIVATE base)
+add_executable(host host.c)
+target_link_options(host PRIVATE -municode)
+
+add_executable(data EXCLUDE_FROM_ALL data.c)
+lazyplug_link_lazily(data PRIVATE demo::parse)

@@ -1,0 +1,1 @@
+__declspec(dllexport) int Twice(int n) { return 2 * n; }

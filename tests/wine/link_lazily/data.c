@@ -1,0 +1,3 @@
+__declspec(dllimport) extern int parse_count;
+
+int main(void) { return parse_count; }

@@ -1,0 +1,1 @@
+int lazyplug_try_load(const char* library) { return library == 0; }
