@@ -1,11 +1,15 @@
 """run_clang_tidy.py BUILD_DIR FILE...: lints each of the sources once, with the options of its build.
 
 clang-tidy spends most of its time in library headers, so the sources of a target are read as one unit.
+A native build passes over the files of other systems. A cross build, such as build/windows, lints only those
+of its own system.
 """
 
 import concurrent.futures
+import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -15,6 +19,38 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 Options = tuple[str, ...]
 
+# A file is for one of these if a folder above it has such a name, or its own name has such a word.
+SYSTEMS = {"Windows": {"windows", "pe", "wine"}, "Darwin": {"macos", "macho"}}
+TARGETS = {"Windows": "x86_64-w64-mingw32", "Darwin": "arm64-apple-macos13.3"}
+
+
+def setting(build_dir: Path, name: str) -> str:
+    """Of the system or the compilers, as CMake has found them."""
+    text = "".join(file.read_text() for file in build_dir.glob("CMakeFiles/[0-9]*/*.cmake"))
+    return str(re.findall(rf'set\({name} "(.*)"\)', text)[0])
+
+
+def system_of(file: Path) -> str | None:
+    words = {*file.relative_to(ROOT).parent.parts, *file.stem.split("_")}
+    return next((system for system, names in SYSTEMS.items() if names & words), None)
+
+
+@functools.cache
+def cross_options(build_dir: Path, system: str, suffix: str) -> Options:
+    """What clang-tidy needs to see the cross compiler's libraries. It has intrinsics of its own."""
+    language, variable = ("c", "CMAKE_C_COMPILER") if suffix == ".c" else ("c++", "CMAKE_CXX_COMPILER")
+    command = [setting(build_dir, variable), "-E", "-dM", "-v", "-x", language, os.devnull]
+    said = subprocess.run(command, capture_output=True, text=True, check=True)
+    listed = said.stderr.partition("<...> search starts here:")[2].partition("End of search")[0].splitlines()
+    folders = [line.strip() for line in listed if line and not Path(line.strip(), "immintrin.h").exists()]
+    macros = re.findall(r"#define (_LIBCPP\w+) (.*)", said.stdout)  # zig configures libc++ by options
+    return (
+        f"--target={TARGETS[system]}",
+        "-nostdlibinc",
+        *(("-isystem" if re.search(r"c\+\+|cxx", folder) else "-idirafter") + folder for folder in folders),
+        *(f"-D{name}={value}" for name, value in macros),
+    )
+
 
 def options_of(command: str) -> Options:
     """What changes the meaning of the source: not the compiler, the files, optimisation or warnings."""
@@ -23,12 +59,14 @@ def options_of(command: str) -> Options:
     return tuple(word for word in kept if not word.startswith(("-O", "-W")))
 
 
-def group_sources(build_dir: Path, sources: set[Path]) -> dict[tuple[str, Options], list[Path]]:
+def group_sources(
+    build_dir: Path, sources: set[Path], system: str | None
+) -> dict[tuple[str, Options], list[Path]]:
     entries = json.loads((build_dir / "compile_commands.json").read_text())
     # Of a plugin's builds, the one with the most CPU options has the most code.
     entries.sort(key=lambda entry: -entry["command"].count(" -m"))
     groups: dict[tuple[str, Options], list[Path]] = {}
-    left = set(sources)
+    left = {file for file in sources if system is None or system_of(file) == system}
     for entry in entries:
         file = Path(entry["file"])
         members = [file]
@@ -40,6 +78,8 @@ def group_sources(build_dir: Path, sources: set[Path]) -> dict[tuple[str, Option
             left.remove(member)
             groups.setdefault((target + member.suffix, options_of(entry["command"])), []).append(member)
     for file in sorted(left):  # projects of their own, such as the example wheels
+        if system_of(file) != system:
+            continue
         standard = "-std=c11" if file.suffix == ".c" else "-std=c++20"
         name = "_".join(file.relative_to(ROOT).parts)
         groups[name, (standard, f"-I{ROOT}/core/include")] = [file]
@@ -60,13 +100,15 @@ def lint(unit: Path, options: Options, members: list[Path]) -> bool:
 def main() -> int:
     build_dir = Path(sys.argv[1]).resolve()
     sources = {Path(name).resolve() for name in sys.argv[2:] if name.endswith((".c", ".cpp"))}
-    groups = sorted(group_sources(build_dir, sources).items(), key=lambda group: -len(group[1]))
+    system = name if (name := setting(build_dir, "CMAKE_SYSTEM_NAME")) in SYSTEMS else None
+    groups = sorted(group_sources(build_dir, sources, system).items(), key=lambda group: -len(group[1]))
     (build_dir / "tidy").mkdir(exist_ok=True)
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        runs = [
-            pool.submit(lint, build_dir / "tidy" / f"{number}_{name}", options, members)
-            for number, ((name, options), members) in enumerate(groups)
-        ]
+        runs = []
+        for number, ((name, options), members) in enumerate(groups):
+            if system is not None:
+                options += cross_options(build_dir, system, members[0].suffix)
+            runs.append(pool.submit(lint, build_dir / "tidy" / f"{number}_{name}", options, members))
     return 0 if all(run.result() for run in runs) else 1
 
 
