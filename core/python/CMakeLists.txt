@@ -1,11 +1,15 @@
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(CMAKE_CROSSCOMPILING AND Python_INCLUDE_DIR)  # and, for Windows, Python_LIBRARY
+  find_package(Python 3.10 COMPONENTS Development.Module)
+else()
+  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+endif()
 if(NOT Python_FOUND)
   message(FATAL_ERROR "The Python package needs CPython 3.10 or later with its headers (on Debian: python3-dev).")
 endif()
 
 set(stage "${PROJECT_BINARY_DIR}/python/lazyplug")
 
-Python_add_library(lazyplug_python MODULE
+add_library(lazyplug_python MODULE
   native/arguments.cpp native/call.cpp native/callback_object.cpp native/composite_arguments.cpp
   native/device_call.cpp native/frameworks.cpp native/function_object.cpp native/results.cpp
   native/handle_object.cpp native/interpreter.cpp native/kept_values.cpp native/log_queue.cpp native/module.cpp native/object.cpp
@@ -13,28 +17,34 @@ Python_add_library(lazyplug_python MODULE
 # One unit, so that a call's whole path can be inlined.
 set_target_properties(lazyplug_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${stage}" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-if(Python_SOABI MATCHES "^cpython-[0-9]+t")  # free-threaded
-  set_target_properties(lazyplug_python PROPERTIES SUFFIX ".${Python_SOABI}.so")
+# CPython's structs are read as one another.
+target_compile_options(lazyplug_python PRIVATE -fno-strict-aliasing)
+target_include_directories(lazyplug_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+target_link_libraries(lazyplug_python PRIVATE lazyplug)
+if(Python_SOABI MATCHES "^(cpython-|cp)[0-9]+t")
+  set(free_threaded TRUE)
 else()
-  set_target_properties(lazyplug_python PROPERTIES SUFFIX .abi3.so)
   target_compile_definitions(lazyplug_python PRIVATE Py_LIMITED_API=0x030A0000)
 endif()
-# CPython's structs are read as one another. It binds every symbol as it imports, so a PLT would only cost a jump.
-target_compile_options(lazyplug_python PRIVATE -fno-strict-aliasing -fno-plt)
-target_link_libraries(lazyplug_python PRIVATE lazyplug)
-# Exporting nothing else keeps our C++ apart from that of other extensions.
-target_link_options(lazyplug_python PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")
+# Each exports the extension's entry point alone, which keeps our C++ apart from that of other extensions.
+include(systems/${CMAKE_SYSTEM_NAME}.cmake)
+set_target_properties(lazyplug_python PROPERTIES PREFIX "" SUFFIX ${suffix})
 
 # The build tree's copy of the package is made of links, so an edit needs no rebuild.
+function(stage_link original link)
+  cmake_path(GET link PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${stage}/${folder}")
+  if(NOT SKBUILD)  # a wheel takes the sources themselves, and Windows lets few users make links
+    file(CREATE_LINK "${original}" "${stage}/${link}" SYMBOLIC)
+  endif()
+endfunction()
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/lazyplug"
      lazyplug/*.py lazyplug/*.pyi lazyplug/py.typed)
 foreach(source IN LISTS python_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  file(MAKE_DIRECTORY "${stage}/${folder}")
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/lazyplug/${source}" "${stage}/${source}" SYMBOLIC)
+  stage_link("${CMAKE_CURRENT_SOURCE_DIR}/lazyplug/${source}" "${source}")
 endforeach()
 foreach(folder bin lib)
-  file(CREATE_LINK "${PROJECT_BINARY_DIR}/${folder}" "${stage}/_prefix/${folder}" SYMBOLIC)
+  stage_link("${PROJECT_BINARY_DIR}/${folder}" _prefix/${folder})
 endforeach()
 
 if(TARGET plugcheck AND LAZYPLUG_BUILD_PLUGINS AND NOT CMAKE_CROSSCOMPILING)

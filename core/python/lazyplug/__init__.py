@@ -33,20 +33,26 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 
+def _fetch(package: "dict[str, object]", homes: "dict[str, str]", name: str) -> object:
+    """`package` is the globals of this one, or of one below it."""
+    if name not in homes:
+        raise AttributeError(f"module {package['__name__']!r} has no attribute {name!r}")
+    value = package[name] = getattr(__import__(homes[name], package, None, (name,), 1), name)
+    return value
+
+
 def __getattr__(name: str) -> object:
     if name == "plugins":
         return __import__(name, globals(), None, ("__name__",), 1)
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(__import__(_HOMES[name], globals(), None, (name,), 1), name)
-    return value
+    return _fetch(globals(), _HOMES, name)
 
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES, "plugins"})
 
 
-if b"LAZYPLUG_PATH" in __import__("posix").environ:  # unlike os, it is always loaded
+# Unlike os, posix is always loaded.
+if __import__("sys").platform == "win32" or b"LAZYPLUG_PATH" in __import__("posix").environ:
     from . import _search_path
 
     _search_path.anchor()

@@ -2,7 +2,6 @@
 
 import sys
 from _thread import RLock, get_ident
-from posix import register_at_fork
 
 from ._modules import ModuleType, bootstrap, is_running, namespace
 
@@ -89,4 +88,7 @@ def _in_child() -> None:
     _turns.clear()
 
 
-register_at_fork(before=_before_fork, after_in_child=_in_child)
+if sys.platform != "win32":
+    from posix import register_at_fork
+
+    register_at_fork(before=_before_fork, after_in_child=_in_child)

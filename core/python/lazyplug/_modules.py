@@ -5,7 +5,6 @@ loader, leaves loaders as they are and also serves a module that is already half
 """
 
 import _frozen_importlib
-import posix
 import sys
 
 TYPE_CHECKING = False
@@ -24,8 +23,17 @@ waiting: "dict[str, list[Callable[[ModuleType], object]]]" = {}
 _searching: "set[str]" = set()  # guarded by the interpreter's import lock, under which finders run
 
 
-def is_eager() -> bool:
-    return posix.environ.get(b"LAZYPLUG_EAGER", b"") not in (b"", b"0")  # the storage behind os.environ
+if sys.platform == "win32":
+    import os
+
+    def is_eager() -> bool:
+        return os.environ.get("LAZYPLUG_EAGER", "") not in ("", "0")
+
+else:
+    import posix  # unlike os, it is always loaded
+
+    def is_eager() -> bool:
+        return posix.environ.get(b"LAZYPLUG_EAGER", b"") not in (b"", b"0")  # the storage behind os.environ
 
 
 def absolute_name(name: str, package: "str | None") -> str:

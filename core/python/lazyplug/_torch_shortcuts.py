@@ -1,4 +1,7 @@
-"""Finds what native/torch_shortcuts.hpp calls. A mangled name spells its arguments, so no other can match."""
+"""Finds what native/torch_shortcuts.hpp calls. A mangled name spells its arguments, so no other can match.
+
+PyTorch for Windows spells its names otherwise, so there none is found, and calls go through Python.
+"""
 
 import ctypes
 import sys

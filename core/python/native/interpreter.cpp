@@ -71,7 +71,7 @@ Object ExceptionOf(const Error& error) {
   Object exception = ExceptionTypeOf(error.code)(FromText(error.message));
   exception.set_attr("code", ErrorCodeName(error.code));
   exception.set_attr("plugin", FromPath(error.plugin));
-  exception.set_attr("file", FromPath(error.file));
+  exception.set_attr("file", FromFile(error.file));
   exception.set_attr("cause", FromText(error.cause));
   exception.set_attr("remedy", FromText(error.remedy));
   exception.set_attr("chain", TupleOf(FromNames(error.chain)));

@@ -1,5 +1,8 @@
 #include "object.hpp"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace lazyplug::python {
 
 PythonError::PythonError() {
@@ -32,7 +35,15 @@ Object FromText(std::string_view text) {
 }
 
 Object FromPath(std::string_view path) {
-  return Checked(PyUnicode_DecodeFSDefaultAndSize(path.data(), static_cast<Py_ssize_t>(path.size())));
+  if (PyObject* text = PyUnicode_DecodeFSDefaultAndSize(path.data(), static_cast<Py_ssize_t>(path.size())))
+    return Object::Steal(text);
+  PyErr_Clear();  // on Windows, bytes that are not UTF-8 name no file
+  return FromText(path);
+}
+
+Object FromFile(std::string file) {
+  std::ranges::replace(file, '/', static_cast<char>(std::filesystem::path::preferred_separator));
+  return FromPath(file);
 }
 
 std::string_view TextOf(Ref text) {

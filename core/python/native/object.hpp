@@ -97,6 +97,8 @@ inline Object None() { return Ref(Py_None); }
 // Neither fails on bytes that are not UTF-8.
 Object FromText(std::string_view text);
 Object FromPath(std::string_view path);
+// The same for a file that the registry names. That writes / on Windows too, and Python does not.
+Object FromFile(std::string file);
 // The UTF-8 of a str, which lasts as long as that.
 std::string_view TextOf(Ref text);
 std::string_view BytesOf(Ref bytes);

@@ -151,7 +151,7 @@ class PythonInterpreter final : public Interpreter {
     const Object defaults = FromLiteral(manifest.config);
     const Object helper = python::Import("lazyplug._python_plugin");
     const Object asker = helper.call("Asker", Ref(owner_.get()), manifest.name, manifest.python,
-                                     FromPath(manifest.file), defaults);
+                                     FromFile(manifest.file), defaults);
     const Running importing(asker);
     const Object loaded = helper.call("load", asker, wanted, module.afresh);
     module.file = BytesOfPath(ItemOf(loaded, 0));

@@ -28,6 +28,12 @@ std::vector<std::string> ToNames(Ref texts) {
   return names;
 }
 
+// `encoded` is from os.fsencode, whose bytes are those in which a path crosses.
+std::filesystem::path ToPath(Ref encoded) {
+  const lazyplug_value bytes = detail::Convert<std::string_view>::Borrow(BytesOf(encoded));
+  return detail::Convert<std::filesystem::path>::Get(bytes);
+}
+
 // Runs Python's signal handlers while this thread waits for a worker.
 bool WasInterrupted() {
   if (PyGILState_GetThisThreadState() == nullptr) return false;
@@ -45,13 +51,13 @@ Object Open(Ref, Ref given) {
                   .threads = static_cast<unsigned>(IntegerOf(option("threads"))),
                   .trust_index = option("trust_index").truth(),
                   .measure = static_cast<Measure>(IntegerOf(option("measure"))),
-                  .cache_dir = BytesOf(option("cache_dir")),
+                  .cache_dir = ToPath(option("cache_dir")),
                   .isolated = ToNames(option("isolated")),
                   .timeout = std::chrono::duration<double>(PyFloat_AsDouble(option("timeout").ptr())),
                   .interrupted = &WasInterrupted,
-                  .worker = BytesOf(option("worker")),
+                  .worker = ToPath(option("worker")),
                   .python = NewInterpreter(option("owner"))};
-  ForEach(option("paths"), [&](Ref path) { options.paths.emplace_back(BytesOf(path)); });
+  ForEach(option("paths"), [&](Ref path) { options.paths.push_back(ToPath(path)); });
   ForEach(option("config"), [&](Ref setting) {
     const std::string plugin(TextOf(ItemOf(setting, 0))), key(TextOf(ItemOf(setting, 1)));
     options.config[plugin][key] =
@@ -70,14 +76,14 @@ Object DescribeManifest(Ref self, Ref plugin) {
   const Manifest& manifest = *Take(RegistryOf(self).FindManifest(TextOf(plugin)));
   const Dict functions;
   for (const Manifest::Function& function : manifest.functions) functions.set(function.name, function.doc);
-  return Tuple(manifest.version, manifest.description, FromPath(manifest.file), functions,
+  return Tuple(manifest.version, manifest.description, FromFile(manifest.file), functions,
                FromLiteral(manifest.config), FromLiteral(manifest.metadata));
 }
 
 double Seconds(std::chrono::nanoseconds time) { return std::chrono::duration<double>(time).count(); }
 
 Object DescribeLoad(const LoadRecord& load) {
-  return Tuple(FromText(load.plugin), FromPath(load.library), FromText(load.reason),
+  return Tuple(FromText(load.plugin), FromFile(load.library), FromText(load.reason),
                TupleOf(FromNames(load.chain)), load.ok, Seconds(load.start), Seconds(load.mapping),
                Seconds(load.init), Seconds(load.cumulative));
 }
@@ -106,7 +112,7 @@ Object FromProblems(const std::vector<Problem>& problems) {
   List list;
   for (const Problem& problem : problems) {
     list.append(Tuple(problem.severity == Severity::kError ? "error" : "warning", ErrorCodeName(problem.code),
-                      FromPath(problem.plugin), FromPath(problem.file), problem.position.line,
+                      FromPath(problem.plugin), FromFile(problem.file), problem.position.line,
                       problem.position.column, FromText(problem.message), FromText(problem.cause),
                       FromText(problem.remedy), TupleOf(FromNames(problem.chain))));
   }
@@ -173,7 +179,7 @@ Object Retry(Ref self, Ref plugin) {
 Object Rescan(Ref self, Ref directories) {
   const Registry& registry = RegistryOf(self);
   std::vector<std::filesystem::path> paths;
-  ForEach(directories, [&](Ref path) { paths.emplace_back(BytesOf(path)); });
+  ForEach(directories, [&](Ref path) { paths.push_back(ToPath(path)); });
   const Changes changes = Take(RunPluginCode([&] { return registry.Rescan(paths); }));
   return Tuple(FromNames(changes.added), FromNames(changes.removed), FromNames(changes.changed),
                FromProblems(changes.problems));

@@ -44,7 +44,7 @@ Object ObjectMaker::MakeOther(const lazyplug_value& value, const Type& type) con
     case LAZYPLUG_BYTES:
       return Checked(PyBytes_FromStringAndSize(value.as.bytes, size));
     case LAZYPLUG_FILE_PATH:
-      return FromPath({value.as.bytes, value.size});
+      return Checked(PyUnicode_DecodeFSDefaultAndSize(value.as.bytes, size));
     case LAZYPLUG_TENSOR:
       return MakeTensor(value, type);
     case LAZYPLUG_HANDLE:

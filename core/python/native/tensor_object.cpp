@@ -21,12 +21,27 @@ struct KnownDType {
   const char* format;
 };
 
+// NumPy gives a size to `long` if it can. That has 32 bits on Windows.
+constexpr bool kLongIs64 = sizeof(long) == sizeof(int64_t);
+
 constexpr KnownDType kKnownDTypes[] = {
-    {kFloat32, "f"}, {kUint8, "B"},   {kInt8, "b"},       {kInt32, "i"},       {kFloat64, "d"},
-    {kInt64, "l"},   {kFloat16, "e"}, {kBool, "?"},       {kInt16, "h"},       {kUint16, "H"},
-    {kUint32, "I"},  {kUint64, "L"},  {kComplex64, "Zf"}, {kComplex128, "Zd"}, {kBfloat16, nullptr},
+    {kFloat32, "f"},
+    {kUint8, "B"},
+    {kInt8, "b"},
+    {kInt32, kLongIs64 ? "i" : "l"},
+    {kFloat64, "d"},
+    {kInt64, kLongIs64 ? "l" : "q"},
+    {kFloat16, "e"},
+    {kBool, "?"},
+    {kInt16, "h"},
+    {kUint16, "H"},
+    {kUint32, kLongIs64 ? "I" : "L"},
+    {kUint64, kLongIs64 ? "L" : "Q"},
+    {kComplex64, "Zf"},
+    {kComplex128, "Zd"},
+    {kBfloat16, nullptr},
 };
-static_assert(sizeof(long) == sizeof(int64_t) && sizeof(Py_ssize_t) == sizeof(int64_t));
+static_assert(sizeof(Py_ssize_t) == sizeof(int64_t));
 
 // Row-major memory of our own, for a copy.
 class CopiedTensor : lazyplug_owner {
@@ -241,7 +256,7 @@ int GetTensorBuffer(PyObject* self, Py_buffer* view, int flags) noexcept {
   }
   view->readonly = tensor.read_only() ? 1 : 0;
   view->ndim = static_cast<int>(ndim);
-  view->shape = const_cast<Py_ssize_t*>(tensor.shape().data());
+  view->shape = reinterpret_cast<Py_ssize_t*>(const_cast<int64_t*>(tensor.shape().data()));
   view->strides = strides.get();
   if (!HasWantedOrder(tensor, flags)) return refuse("the tensor is not contiguous");
   if ((flags & PyBUF_FORMAT) != 0) view->format = const_cast<char*>(format);

@@ -63,7 +63,9 @@ WithGil::~WithGil() {
 
 void WithGil::Start() {
   guests_interpreter = PyInterpreterState_Get();
-  Call(Import("posix").attr("register_at_fork"), Tuple(),
+  const Object posix = LoadedModule(FromText("posix"));
+  if (!posix) return;  // Windows has no fork
+  Call(posix.attr("register_at_fork"), Tuple(),
        Dict()
            .set("before", NewHook<&BeforeFork>())
            .set("after_in_parent", NewHook<&AfterForkInParent>())

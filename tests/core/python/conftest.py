@@ -23,7 +23,7 @@ def fresh_python(tmp_path):
     def run(files, code, *flags, **environment):
         for name, text in {**files, "main.py": PRELUDE + textwrap.dedent(code)}.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(textwrap.dedent(text))
+            (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
         result = subprocess.run(
             [sys.executable, *flags, "main.py"],
             cwd=tmp_path,

@@ -3,6 +3,8 @@
 import os
 import sys
 
+_EXE = ".exe" if sys.platform == "win32" else ""
+
 
 def _path(relative: str) -> str:
     # An editable install has two folders: this one, and that of the built files.
@@ -22,15 +24,25 @@ def cmake_dir() -> str:
 
 def worker() -> str:
     """The program that isolated plugins run in."""
-    return _path("lib/lazyplug/worker")
+    return _path(f"lib/lazyplug/worker{_EXE}")
+
+
+def plugcheck_program() -> str:
+    """It stays in the package, where auditwheel can link it."""
+    return _path(f"bin/plugcheck{_EXE}")
 
 
 def plugcheck() -> None:
-    """The `plugcheck` command. The program stays in the package, where auditwheel can link it."""
+    """The `plugcheck` command."""
     import _signal  # type: ignore[import-not-found]
 
+    command = [plugcheck_program(), *sys.argv[1:]]
+    if sys.platform == "win32":  # there exec neither waits for the program nor quotes its arguments
+        import subprocess
+
+        _signal.signal(_signal.SIGINT, _signal.SIG_IGN)  # the console tells the program too
+        sys.exit(subprocess.call(command))
     # Python ignores these, and exec would pass that on.
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
     _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
-    program = _path("bin/plugcheck")
-    os.execv(program, [program, *sys.argv[1:]])
+    os.execv(command[0], command)

@@ -12,7 +12,7 @@ from typing import Any
 
 from .._discovery import _installed
 from .._modules import absolute_name
-from .._prefix import _path, plugin_dir, worker
+from .._prefix import plugcheck_program, plugin_dir, worker
 
 _LIST_FOLDERS = """
 import json, sys
@@ -84,7 +84,7 @@ def _discovered_folders(call: ast.Call) -> list[tuple[str, str]]:
 
 def _plugin_modules(folder: str) -> list[str]:
     """What the manifests name with `python`. plugcheck prints nothing if the folder has no manifest."""
-    command = [_path("bin/plugcheck"), "list", "--isolated", "--format", "json", folder]
+    command = [plugcheck_program(), "list", "--isolated", "--format", "json", folder]
     listed = subprocess.run(command, capture_output=True).stdout
     return (
         [plugin["python"] for plugin in json.loads(listed)["plugins"] if plugin.get("python")]
@@ -95,7 +95,7 @@ def _plugin_modules(folder: str) -> list[str]:
 
 def _freeze_plugins(api: Any, folder: str, place: str) -> None:
     for file in Path(folder).rglob("*"):
-        if file.suffix == ".toml" or ".so" in file.suffixes:
+        if file.suffix in (".toml", ".dll", ".dylib") or ".so" in file.suffixes:
             api.add_datas([(str(file), os.path.join(place, os.path.relpath(file.parent, folder)))])
     for module in _plugin_modules(folder):
         try:

@@ -1,5 +1,7 @@
 """Quantizes the linear layers of a PyTorch model. See docs/quantizing-a-model.md."""
 
+from .. import _fetch  # type: ignore[attr-defined]
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._layer import QuantizedLinear as QuantizedLinear
@@ -21,10 +23,7 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(__import__(_HOMES[name], globals(), None, (name,), 1), name)
-    return value
+    return _fetch(globals(), _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -12,6 +12,7 @@ import sys
 import textwrap
 
 import pytest
+from core.python.marks import needs_fork
 
 PROGRAMS = 25
 LEAVES = ["p.a", "p.b", "p.same", "p.q.c", "p.q.r.d", "outside", "far.e"]
@@ -162,6 +163,7 @@ def outputs(root, programs):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DIFFERENTIAL_SEEDS", "3"))))
+@needs_fork
 def test_programs_cannot_tell_a_lazy_package_from_an_eager_one(plugcheck, tmp_path, seed):
     rng = random.Random(seed)
     eager, lazy = tmp_path / "eager", tmp_path / "lazy"

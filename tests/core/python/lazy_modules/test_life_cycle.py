@@ -1,6 +1,7 @@
 """Lazy names at start-up, across fork, and while the interpreter ends."""
 
 import pytest
+from core.python.marks import needs_fork
 
 TABLE = {"x": ".a:x", "y": ".q.deep:y"}
 FILES = {
@@ -39,6 +40,7 @@ def test_a_first_use_during_finalisation_of_what_others_imported(run):
 
 
 @pytest.mark.parametrize(("pause", "runs"), [(0.1, 1), (60, 2)], ids=["waits", "gives up"])
+@needs_fork
 def test_fork_during_another_threads_first_use(run, pause, runs):
     body = f"""
         import os, sys

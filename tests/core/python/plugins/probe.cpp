@@ -1,11 +1,9 @@
 // Shows the Python tests what reaches a plugin. probe.toml describes the functions.
-#include <poll.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <lazyplug/plugin.hpp>
 #include <map>
+#include <thread>
 
 namespace {
 
@@ -95,13 +93,14 @@ lazyplug::Result<void> Fail(int32_t code, std::span<const std::byte> message) {
                          std::string(reinterpret_cast<const char*>(message.data()), message.size())};
 }
 
-bool Exchange(int write_to, int read_from) {
-  char byte = 0;
-  pollfd wanted{read_from, POLLIN, 0};
-  return write(write_to, &byte, 1) == 1 && poll(&wanted, 1, 20000) == 1 && read(read_from, &byte, 1) == 1;
-}
+void Nap(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }
 
-void Nap(int milliseconds) { poll(nullptr, 0, milliseconds); }
+bool Meet() {
+  static std::atomic<int> arrivals;
+  const int pair_is_whole_at = (arrivals++ | 1) + 1;
+  for (int waited = 0; waited < 20000 && arrivals < pair_is_whole_at; ++waited) Nap(1);
+  return arrivals >= pair_is_whole_at;
+}
 
 void Log(Context context, int32_t level, const std::string& message, size_t count) {
   context.ParallelFor(count, 1, [&](size_t begin, size_t end) {
@@ -143,7 +142,7 @@ LAZYPLUG_PLUGIN(probe, "1.2.3", plugin) {
   plugin.Export<Echo<Handle>>("echo_handle");
   plugin.Export<LiveCounters>("live_counters");
   plugin.Export<Fail>("fail");
-  plugin.Export<Exchange>("exchange");
+  plugin.Export<Meet>("meet");
   plugin.Export<Nap>("nap");
   plugin.Export<Log>("log");
   plugin.Export<Settings>("settings");

@@ -1,6 +1,5 @@
 /* A second plugin for the Python tests, whose start they can watch. */
 #include <lazyplug/plugin.h>
-#include <poll.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -13,7 +12,7 @@ static lazyplug_status Init(const lazyplug_context* context, void** state, lazyp
   const int started_fd = (int)result->as.integer;
   lazyplug_release(result);
   if (started_fd >= 0 && write(started_fd, "", 1) == 1) {
-    poll(NULL, 0, 200);
+    usleep(200000);
     context->host->log(context, LAZYPLUG_LOG_INFO, "started");
   }
   ++starts;

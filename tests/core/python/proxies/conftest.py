@@ -7,11 +7,9 @@ import pytest
 PRELUDE = """
 import os
 PLUGINS = os.environ["TEST_PLUGINS"]
-def mapped():
-    "The plugin libraries in this process, by the kernel's account."
-    with open("/proc/self/maps") as maps:
-        files = {line.split(None, 5)[-1].strip() for line in maps}
-    return sorted({os.path.basename(f).split(".")[0][3:] for f in files if "/plugins/lib" in f})
+sys.path.append(os.environ["TEST_HELPERS"])
+from system import mapped, resident_bytes
+sys.path.pop()
 """
 
 
@@ -38,11 +36,12 @@ def probe(registry):
 
 
 @pytest.fixture
-def script(fresh_python, plugins):
-    """`fresh_python` with `PLUGINS` and `mapped`."""
+def script(fresh_python, plugins, source_dir):
+    """`fresh_python` with `PLUGINS`, `mapped` and `resident_bytes`."""
 
     def run(code, files=None, **environment):
         defaults = {"TEST_PLUGINS": str(plugins), "OPENBLAS_NUM_THREADS": "1"}
+        defaults["TEST_HELPERS"] = str(source_dir / "tests/core/python")
         return fresh_python(files or {}, PRELUDE + textwrap.dedent(code), **defaults | environment)
 
     return run

@@ -9,6 +9,7 @@ import weakref
 import lazyplug
 import numpy as np
 import pytest
+from core.python.marks import needs_fork
 
 
 def test_values_cross_both_ways(rich):
@@ -115,7 +116,7 @@ def test_a_plugins_own_callable(fixtures):
         "del ticker",
         "registry.close()",
         "del ticker, rich, registry; gc.collect()",
-        "for _ in range(20): os.wait() if os.fork() else os._exit(0)",
+        pytest.param("for _ in range(20): os.wait() if os.fork() else os._exit(0)", marks=needs_fork),
         "pass",
     ],
 )

@@ -197,10 +197,8 @@ def test_a_million_calls_leak_nothing(script):
 
         def usage():
             gc.collect()
-            with open("/proc/self/statm") as statm:
-                resident = int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
             references = [sys.getrefcount(o) for o in (x, out, plain, text, exporter, counter)]
-            return resident, sys.getallocatedblocks(), references
+            return resident_bytes(), sys.getallocatedblocks(), references
 
         rounds(1000)
         before = usage()

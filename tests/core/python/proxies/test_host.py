@@ -1,20 +1,27 @@
 """What the process does around a registry, and the fields of its errors."""
 
+import multiprocessing
+import os
 import pickle
 import shutil
 
 import lazyplug
 import pytest
+from core.python.marks import needs_descriptor_limit, needs_elf
+from core.python.system import library
 
 
 def test_errors_have_fields_that_survive_pickling(copied_plugins):
-    (copied_plugins / "libtiny.so").unlink()
+    (copied_plugins / library("tiny")).unlink()
     probe = lazyplug.Registry([copied_plugins]).module("probe")
     with pytest.raises(lazyplug.PluginError) as raised:
         probe.ask_tiny()
     for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
         assert (error.code, error.plugin, error.chain) == ("library_missing", "tiny", ("probe", "tiny"))
-        assert (error.file, error.cause) == (str(copied_plugins / "libtiny.so"), "its library does not exist")
+        assert (error.file, error.cause) == (
+            str(copied_plugins / library("tiny")),
+            "its library does not exist",
+        )
         assert error.remedy.startswith("build or install it")
     with pytest.raises(ValueError) as refused:
         probe.fail(2, b"too big")
@@ -31,6 +38,7 @@ def test_errors_have_fields_that_survive_pickling(copied_plugins):
         (lambda good: good[:4] + b"\1" + good[5:], "is for a 32-bit machine"),
     ],
 )
+@needs_elf
 def test_a_damaged_dependency_is_blamed_and_not_the_plugin(script, fixtures, tmp_path, damage, cause):
     for name in ("needs_library.toml", "libneeds_library.so"):
         shutil.copy(fixtures / name, tmp_path)
@@ -64,11 +72,11 @@ def test_a_relative_search_path_starts_from_where_lazyplug_was_imported(script, 
         from lazyplug.plugins import probe
         assert probe.__file__ == {str(copied_plugins / "probe.toml")!r}
         """,
-        LAZYPLUG_PATH="/nowhere::plugins",
+        LAZYPLUG_PATH=os.pathsep.join(["/nowhere", "", "plugins"]),
     )
 
 
-@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+@pytest.mark.parametrize("method", sorted({*multiprocessing.get_all_start_methods()} - {"fork"}))
 @pytest.mark.parametrize("given", ["plugins", ""], ids=["inherited", "set by the program"])
 def test_a_worker_finds_the_same_plugin_after_chdir(script, copied_plugins, tmp_path, method, given):
     shutil.copytree(copied_plugins, tmp_path / "other/plugins")
@@ -88,6 +96,7 @@ def test_a_worker_finds_the_same_plugin_after_chdir(script, copied_plugins, tmp_
 
 
 @pytest.mark.parametrize("spare", [0, 1])
+@needs_descriptor_limit
 def test_a_lack_of_descriptors_is_not_remembered(script, plugins, spare):
     script(
         f"""

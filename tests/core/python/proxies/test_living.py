@@ -12,6 +12,8 @@ from pathlib import Path
 import lazyplug
 import numpy as np
 import pytest
+from core.python.marks import needs_fork, needs_signals
+from core.python.system import library
 
 
 def put(path, content):
@@ -22,8 +24,8 @@ def put(path, content):
 @pytest.fixture
 def install(fixtures, tmp_path):
     def run(edition, manifest=lambda text: text):
-        library = (fixtures / "libfragile.so").read_bytes()
-        put(tmp_path / "libfragile.so", library.replace(b"EDITION 0000", b"EDITION %04d" % edition))
+        binary = (fixtures / library("fragile")).read_bytes()
+        put(tmp_path / library("fragile"), binary.replace(b"EDITION 0000", b"EDITION %04d" % edition))
         put(tmp_path / "fragile.toml", manifest((fixtures / "fragile.toml").read_text()).encode())
         return tmp_path
 
@@ -68,7 +70,7 @@ def test_a_plugin_arrives_changes_and_leaves(install, tmp_path, isolated):
         del token
         assert eventually(lambda: edition() and "stop 1" in said)
 
-        put(tmp_path / "libfragile.so", b"broken")
+        put(tmp_path / library("fragile"), b"broken")
         with pytest.raises(lazyplug.PluginError) as caught:
             registry.reload("fragile")
         assert (caught.value.code, edition()) == ("library_damaged", 2)
@@ -174,6 +176,7 @@ def test_only_a_callbacks_mut_tensor_is_written_back(fixtures):
     assert (x.tolist(), out.tolist()) == ([7, 1, 2, 3], [0, -1, -2, -3])
 
 
+@needs_fork
 def test_a_forked_child_gets_a_worker_of_its_own(script, install):
     script(f"""
         fragile = lazyplug.Registry([{str(install(1))!r}], isolated=["fragile"]).module("fragile")
@@ -202,6 +205,7 @@ def start_host(folder, code):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
 
 
+@needs_fork
 def test_no_worker_outlives_a_killed_host_even_one_that_has_forked(install):
     code = "if os.fork() == 0: time.sleep(60)\nprint(worker)\nfragile.misbehave('hang')"
     with start_host(install(1), code) as host:
@@ -212,6 +216,7 @@ def test_no_worker_outlives_a_killed_host_even_one_that_has_forked(install):
     assert ended
 
 
+@needs_signals
 def test_ctrl_c_spares_an_idle_worker_and_ends_a_call_that_hangs(install):
     code = """
 for wait in lambda: time.sleep(60), lambda: fragile.misbehave("hang"):
@@ -230,6 +235,7 @@ for wait in lambda: time.sleep(60), lambda: fragile.misbehave("hang"):
     assert host.returncode == 0
 
 
+@needs_signals
 def test_ctrl_c_ends_a_shutdown_that_hangs(script, install):
     script(f"""
         import signal

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from core.python.system import library
 
 MOUNT = """
     import os, lazyplug
@@ -64,7 +65,7 @@ def test_discovery_finds_what_other_wheels_install(script, plugins, tmp_path):
     for folder, name in (("site/mylib_plugins/one", "probe"), ("site/lazyplug_plugins/two", "tiny")):
         (tmp_path / folder).mkdir(parents=True)
         shutil.copy(plugins / f"{name}.toml", tmp_path / folder)
-        shutil.copy(plugins / f"lib{name}.so", tmp_path / folder)
+        shutil.copy(plugins / library(name), tmp_path / folder)
     script(
         """
         import mylib
@@ -83,7 +84,7 @@ def test_discovery_finds_what_other_wheels_install(script, plugins, tmp_path):
 
 def test_a_plugin_that_cannot_be_had_says_why(script, copied_plugins):
     (copied_plugins / "broken.toml").write_text("[plugin]\nname =")
-    (copied_plugins / "libprobe.so").write_text("not a library")
+    (copied_plugins / library("probe")).write_text("not a library")
     script(
         """
         import mylib, pydoc
@@ -124,7 +125,7 @@ def test_mistakes_show_at_mount(script):
 
 
 def test_a_library_named_like_its_plugin_is_not_taken_for_an_extension(script, copied_plugins):
-    (copied_plugins / "libtiny.so").rename(copied_plugins / "tiny.so")
+    (copied_plugins / library("tiny")).rename(copied_plugins / "tiny.so")
     manifest = copied_plugins / "tiny.toml"
     manifest.write_text(manifest.read_text().replace("[plugin]", '[plugin]\nlibrary = "tiny.so"'))
     script(

@@ -4,6 +4,7 @@ import json
 import textwrap
 
 import pytest
+from core.python.system import library
 
 
 def manifest(name, functions, rest="", module=None, version="1.0.0"):
@@ -286,7 +287,7 @@ def test_providers_are_of_either_language_best_first(host, plugins):
     native = (
         (plugins / "probe.toml")
         .read_text()
-        .replace("[plugin]", f"[plugin]\nlibrary = '{plugins}/libprobe.so'")
+        .replace("[plugin]", f"[plugin]\nlibrary = '{plugins / library('probe')}'")
     )
     files = {
         "probe.toml": native + "[provides.'sum/1']\npriority = 2\nfunctions = ['add']\n",

@@ -9,6 +9,7 @@ import weakref
 
 import lazyplug
 import pytest
+from core.python.system import library
 
 
 def test_questions_load_nothing(registry, plugins):
@@ -114,11 +115,11 @@ def test_paths_keep_their_meaning(copied_plugins, monkeypatch):
 
 
 def test_a_load_failure_names_its_cause_until_retry(copied_plugins):
-    library = copied_plugins / "libtiny.so"
-    aside = library.rename(library.with_suffix(".aside"))
+    file = copied_plugins / library("tiny")
+    aside = file.rename(file.with_suffix(".aside"))
     registry = lazyplug.Registry([copied_plugins])
     starts = registry.module("tiny").starts
-    with pytest.raises(lazyplug.PluginError, match=r"libtiny\.so") as caught:
+    with pytest.raises(lazyplug.PluginError, match=file.name) as caught:
         starts()
     assert not isinstance(caught.value, AttributeError) and caught.value.code == "library_missing"
     clone = pickle.loads(pickle.dumps(caught.value))
@@ -132,7 +133,7 @@ def test_a_load_failure_names_its_cause_until_retry(copied_plugins):
     )
     assert registry.module("probe").add(1) == 11
 
-    aside.rename(library)
+    aside.rename(file)
     with pytest.raises(lazyplug.PluginError):
         starts()
     registry.retry("tiny")
@@ -161,7 +162,7 @@ def test_the_load_report(registry, probe):
         ("probe", (), True),
         ("tiny", ("probe",), True),
     ]
-    assert report[0].library.endswith("libprobe.so") and "probe.ask_tiny" in report[0].reason
+    assert report[0].library.endswith(library("probe")) and "probe.ask_tiny" in report[0].reason
     assert 0 < report[0].mapping_time <= report[0].cumulative_time < 60
     assert "probe" in str(report) and "tiny" in str(report)
     assert any("tiny" in event["name"] for event in json.loads(report.trace())["traceEvents"])

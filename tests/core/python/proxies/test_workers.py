@@ -1,11 +1,12 @@
 import concurrent.futures
 import copy
-import os
+import multiprocessing
 import pickle
 
 import lazyplug
 import numpy as np
 import pytest
+from core.python.marks import needs_fork
 
 MOUNTED = {"mylib.py": "import os, lazyplug; registry = lazyplug.mount(__name__, os.environ['TEST_PLUGINS'])"}
 
@@ -44,17 +45,12 @@ def test_threads_race_to_the_first_call(copied_plugins):
 
 
 def test_a_call_releases_the_gil(probe):
-    # The call returns True only if this thread answers while it is running.
-    (started, start), (answered, answer) = os.pipe(), os.pipe()
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
-        call = pool.submit(probe.exchange, start, answered)
-        os.write(answer, os.read(started, 1))
-        assert call.result()
-    for descriptor in (started, start, answered, answer):
-        os.close(descriptor)
+        other = pool.submit(probe.meet)
+        assert probe.meet() and other.result()
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_each_process_loads_only_what_it_calls(script, method):
     script(
         f"""
@@ -82,6 +78,7 @@ def test_each_process_loads_only_what_it_calls(script, method):
     )
 
 
+@needs_fork
 def test_fork_waits_for_a_load_that_logs(script):
     script("""
         import threading
