@@ -1,8 +1,8 @@
 #include "manifest/scanner.hpp"
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/real.hpp"
 #include "base/text.hpp"
 
 namespace lazyplug::manifest {
@@ -11,7 +11,7 @@ namespace {
 template <class Number>
 bool ParseNumber(std::string_view token, Literal& out) {
   Number number{};
-  const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), number);
+  const auto [end, error] = base::FromChars(token.data(), token.data() + token.size(), number);
   out = number;
   return error == std::errc() && end == token.data() + token.size();
 }
