@@ -1,6 +1,7 @@
 #include "platform/threads.hpp"
 
 #include <mach/mach.h>
+#include <mach/thread_state.h>
 #include <pthread.h>
 
 #include <numeric>
