@@ -19,5 +19,6 @@ lazyplug_add_bundled_plugin(autoquant layer.cpp plugin.cpp search.cpp)
 lazyplug_add_bundled_plugin(float8 cast.cpp mx.cpp plugin.cpp scaling.cpp)
 lazyplug_add_bundled_plugin(kernel elements.cpp float_multiplier.cpp foreach.cpp int_multiplier.cpp matmul.cpp
                             plugin.cpp product.cpp right_matrix.cpp)
+target_include_directories(kernel PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}/kernel/$<IF:$<PLATFORM_ID:Linux>,linux,other>")
 lazyplug_add_bundled_plugin(quantization affine.cpp linear.cpp packing.cpp parameters.cpp plugin.cpp)
 add_subdirectory(cuda)

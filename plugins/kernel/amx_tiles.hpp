@@ -1,9 +1,6 @@
 // The tile instructions. They are written out, because GCC's intrinsics do not say that they touch memory.
 #pragma once
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <array>
 
 #include "kernel/amx_product.hpp"
@@ -11,15 +8,6 @@
 namespace bundled::kernel::amx {
 
 struct Tiles {
-  // Linux hands out the registers on request, for the whole process. It refuses if it is older than 5.16, or
-  // if some thread has a signal stack too small to hold them.
-  static bool Granted() {
-    constexpr int kRequestPermission = 0x1023;
-    constexpr int kTileData = 18;
-    static const bool granted = syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
-    return granted;
-  }
-
   static void Configure() {
     struct alignas(64) Layout {
       std::array<uint8_t, 16> palette{1};

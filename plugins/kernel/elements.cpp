@@ -9,6 +9,7 @@
 #include "common/input.hpp"
 #include "common/minifloat.hpp"
 #include "common/simd.hpp"
+#include "kernel/fused.hpp"
 
 namespace bundled::kernel {
 namespace {
@@ -29,20 +30,20 @@ T FromBytes(const void* bytes) {
 
 template <class T>
 Element ConvertNative(const Number& number) {
-  if constexpr (std::is_floating_point_v<T>) return ToElement(static_cast<T>(number.value));
-  const auto magnitude = static_cast<uint64_t>(std::abs(number.value));
-  return ToElement(static_cast<T>(number.value < 0 ? 0 - magnitude : magnitude));
+  return std::visit([](auto value) { return ToElement(static_cast<T>(value)); }, number);
 }
 
 template <class T>
-long double ReadNative(const void* element) {
-  return FromBytes<T>(element);
+Number ReadNative(const void* element) {
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double,
+                                  std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>;
+  return Wide{FromBytes<T>(element)};
 }
 
 template <class T>
 T AddScaledOne(T x, T y, T alpha) {
   if constexpr (std::is_floating_point_v<T>) {
-    return alpha == 1 ? x + y : std::fma(alpha, y, x);  // the same, but some CPUs have to emulate the second
+    return alpha == 1 ? x + y : Fused(alpha, y, x);  // the same, but some CPUs have to emulate the second
   } else {
     return static_cast<T>(x + uint64_t{alpha} * y);
   }
@@ -71,8 +72,7 @@ void AddScaledNative(void* targets, const void* addends, bool same_y, Element fa
 }
 
 // Of the two floats around nearest + rest, the odd one. Rounding that to 16 bits is as good as rounding once.
-template <class Rest>
-float RoundToOdd(float nearest, Rest rest) {
+float RoundToOdd(float nearest, double rest) {
   auto bits = std::bit_cast<uint32_t>(nearest);
   if (rest == 0 || bits % 2 != 0 || !std::isfinite(nearest)) return nearest;
   bits += (rest < 0) == std::signbit(nearest) ? 1 : -1;
@@ -127,15 +127,25 @@ void AddHalves(uint16_t* x, const uint16_t* y, bool same_y, size_t count) {
   }
 }
 
-template <class Half>
-Element ConvertHalf(const Number& number) {
-  const auto nearest = static_cast<float>(number.value);
-  return ToElement(Narrow<Half>(RoundToOdd(nearest, number.value - nearest)));
+template <class T>
+float NarrowedToOdd(T value) {
+  const auto nearest = static_cast<float>(value);
+  if constexpr (std::is_floating_point_v<T>) {
+    return RoundToOdd(nearest, value - nearest);
+  } else {
+    const T low = value & 0x7ff;  // a double holds the other 53 bits
+    return RoundToOdd(nearest, (static_cast<double>(value - low) - nearest) + static_cast<double>(low));
+  }
 }
 
 template <class Half>
-long double ReadHalf(const void* element) {
-  return Half::Widen(FromBytes<uint16_t>(element));
+Element ConvertHalf(const Number& number) {
+  return ToElement(Narrow<Half>(std::visit([](auto value) { return NarrowedToOdd(value); }, number)));
+}
+
+template <class Half>
+Number ReadHalf(const void* element) {
+  return double{Half::Widen(FromBytes<uint16_t>(element))};
 }
 
 template <class Half>
@@ -148,10 +158,8 @@ void AddScaledHalf(void* targets, const void* addends, bool same_y, Element fact
     const double product = alpha * Half::Widen(y[same_y ? 0 : i]);  // exact
     const double old = Half::Widen(x[i]);
     const double sum = product + old;
-    const double old_kept = sum - product;
-    const double lost = (product - (sum - old_kept)) + (old - old_kept);
     const auto nearest = static_cast<float>(sum);
-    x[i] = Narrow<Half>(RoundToOdd(nearest, (sum - nearest) + lost));
+    x[i] = Narrow<Half>(RoundToOdd(nearest, (sum - nearest) + LostInSum(product, old, sum)));
   }
 }
 

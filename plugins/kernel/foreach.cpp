@@ -12,14 +12,15 @@ namespace bundled::kernel {
 namespace {
 
 Number NumberOf(const lazyplug::Scalar& scalar) {
-  if (const auto* integer = std::get_if<int64_t>(&scalar)) return {false, static_cast<long double>(*integer)};
-  return {true, std::get<double>(scalar)};
+  return std::visit([](auto value) { return Number(value); }, scalar);
 }
 
 Number NumberOf(const Tensor& tensor, const char* name) {
   CheckNumber(tensor, name);
-  return {HoldsFloats(tensor), FindElementType(tensor.dtype())->read(tensor.data())};
+  return FindElementType(tensor.dtype())->read(tensor.data());
 }
+
+bool IsReal(const Number& number) { return std::holds_alternative<double>(number); }
 
 // Between a stretch of a tensor of any strides and adjacent elements.
 enum class Direction { kGather, kScatter };
@@ -61,7 +62,7 @@ void AddScaled(Context context, const ElementType& type, const MutableTensor& x,
 }
 
 void AddNumber(Context context, const Targets& tensors, const Number& value, const Number& alpha) {
-  CheckTargets(tensors, value.is_float || alpha.is_float);
+  CheckTargets(tensors, IsReal(value) || IsReal(alpha));
   const ElementType* type = nullptr;
   Element addend{};
   Element factor{};
@@ -99,7 +100,7 @@ void AddLists(Context context, const Targets& tensors, std::vector<Tensor> adden
     Refuse({"the lists must be equally long, but tensors has ", tensors.size(), " items and addends ",
             addends.size()});
   }
-  CheckTargets(tensors, alpha.is_float);
+  CheckTargets(tensors, IsReal(alpha));
   const WrittenMemory written(tensors);
   for (size_t i = 0; i < tensors.size(); ++i) {
     Tensor& y = addends[i];
@@ -131,7 +132,7 @@ void ForeachAdd(Context context, const Targets& tensors,
   const auto* tensor = std::get_if<Tensor>(&value);
   const Number number =
       tensor != nullptr ? NumberOf(*tensor, "value") : NumberOf(std::get<lazyplug::Scalar>(value));
-  AddNumber(context, tensors, number, {false, 1});
+  AddNumber(context, tensors, number, int64_t{1});
 }
 
 void ForeachAddScaled(Context context, const Targets& tensors,

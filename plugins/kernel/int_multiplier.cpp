@@ -10,6 +10,7 @@
 #include "kernel/recycler.hpp"
 
 #if defined(__AMX_INT8__)
+#include "amx_permission.hpp"  // from the folder for this system
 #include "kernel/amx_tiles.hpp"
 #elif defined(__AVX2__) && !defined(__AVX512F__)
 #include "kernel/short_sums.hpp"
@@ -163,7 +164,7 @@ class AmxMultiplier final : public IntMultiplier {
 };
 
 std::unique_ptr<IntMultiplier> NewBest(Context context, size_t rows, const RightMatrix& b) {
-  if (rows >= AmxMultiplier::kLeastRows && context.Config<bool>("amx") && amx::Tiles::Granted())
+  if (rows >= AmxMultiplier::kLeastRows && context.Config<bool>("amx") && amx::TilesGranted())
     return std::make_unique<AmxMultiplier>(rows, b);
   return std::make_unique<IntMultiplier>(rows, b);
 }

@@ -6,25 +6,39 @@
 namespace bundled::quantization {
 namespace {
 
-// Slow, but long double has the range for the square of any float64.
+// Kept in units of the greatest square, which a float64 may not hold. On Apple silicon no type does.
+class SumOfSquares {
+ public:
+  void Add(double value, double times = 1) {
+    const double size = std::abs(value);
+    if (size > unit_) sum_ *= (unit_ / size) * (unit_ / size), unit_ = size;
+    sum_ += size == unit_ ? times : times * (size / unit_) * (size / unit_);
+  }
+  double Log10() const { return 2 * std::log10(unit_) + std::log10(sum_); }
+
+ private:
+  double unit_ = 0;
+  double sum_ = 0;
+};
+
+// Slow, but for float64 of any size.
 double WideSqnr(Context context, const Tensor& reference, const Tensor& actual) {
   using sqnr_detail::kStretch;
   const sqnr_detail::DoubleInput inputs[] = {{context, reference, "reference"}, {context, actual, "actual"}};
   const size_t size = reference.size();
-  long double signal = 0;
-  long double noise = 0;
+  SumOfSquares signal, noise;
   double buffers[2][kStretch];
   for (size_t begin = 0; begin < size; begin += kStretch) {
     const size_t count = std::min(kStretch, size - begin);
     const double* wanted = inputs[0].Read(begin, count, buffers[0]);
     const double* got = inputs[1].Read(begin, count, buffers[1]);
     for (size_t i = 0; i < count; ++i) {
-      const long double value = wanted[i];
-      signal += value * value;
-      noise += (value - got[i]) * (value - got[i]);
+      signal.Add(wanted[i]);
+      const double error = wanted[i] - got[i];
+      std::isinf(error) ? noise.Add(wanted[i] / 2 - got[i] / 2, 4) : noise.Add(error);
     }
   }
-  return static_cast<double>(10 * (std::log10(signal) - std::log10(noise)));
+  return 10 * (signal.Log10() - noise.Log10());
 }
 
 double Sqnr(Context context, const Tensor& reference, const Tensor& actual) {

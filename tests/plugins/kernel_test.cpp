@@ -65,7 +65,34 @@ TEST_P(Kernel, ForeachAdds) {
                std::variant<std::vector<Tensor>, Tensor>(std::vector{ViewOf(addends)}),
                lazyplug::Scalar(0.3));
   EXPECT_EQ(counter, -127);
-  for (size_t i = 0; i < x.size(); ++i) EXPECT_EQ(x[i], std::fma(0.3F, addends[i], before[i] + 1)) << i;
+  for (size_t i = 0; i < x.size(); ++i)
+    EXPECT_FLOAT_EQ(x[i], static_cast<float>(double{0.3F} * addends[i] + (before[i] + 1))) << i;
+}
+
+// The exact result lies just short of a tie, and a product or sum that was rounded first would be on it.
+TEST_P(Kernel, AScaledAdditionRoundsOnce) {
+  const auto expect = [&]<class T>(T epsilon) {
+    std::vector<T> x(37, 1 + epsilon);
+    const std::vector<T> addends(37, (1 - epsilon) * epsilon / 2);
+    Invoke<void>("kernel.foreach_add_scaled", Targets{lazyplug::MutableTensor(Tensor::View(x.data(), {37}))},
+                 std::variant<std::vector<Tensor>, Tensor>(std::vector{ViewOf(addends)}),
+                 lazyplug::Scalar(double{1 + epsilon}));
+    EXPECT_THAT(x, testing::Each(1 + epsilon));
+  };
+  expect(0x1p-23F);
+  expect(0x1p-52);
+}
+
+TEST_P(Kernel, AnIntegerKeepsAllItsBitsUntilItIsAdded) {
+  constexpr int64_t kPastATie = (int64_t{257} << 53) + 1;  // between two bfloat16
+  int64_t integer = 0;
+  uint16_t bfloat16 = 0;
+  Invoke<void>("kernel.foreach_add",
+               Targets{lazyplug::MutableTensor(Tensor::View(&integer, {1})),
+                       lazyplug::MutableTensor(Tensor::View(&bfloat16, lazyplug::kBfloat16, {1}))},
+               std::variant<lazyplug::Scalar, Tensor>(kPastATie));
+  EXPECT_EQ(integer, kPastATie);
+  EXPECT_EQ(bfloat16, (127 + 61) << 7 | 1);
 }
 
 }  // namespace

@@ -101,6 +101,18 @@ TEST_P(Quantization, Sqnr) {
   EXPECT_NEAR(Invoke<double>("quantization.sqnr", ViewOf(Floats(99, 10)), ViewOf(Floats(99, 9))), 20, 1e-12);
 }
 
+TEST_P(Quantization, SqnrOfNumbersWhoseSquaresAreOutOfRange) {
+  const auto sqnr = [&](const std::vector<double>& reference, const std::vector<double>& actual) {
+    return Invoke<double>("quantization.sqnr", ViewOf(reference), ViewOf(actual));
+  };
+  EXPECT_NEAR(sqnr({0, 3e200, 4e200}, {5e199, 3e200, 4e200}), 20, 1e-9);
+  EXPECT_NEAR(sqnr({4e-200, 3e-200, 0}, {4e-200, 3e-200, 5e-201}), 20, 1e-9);
+  EXPECT_NEAR(sqnr({1e300, 0}, {1e300, 1e-300}), 12000, 1e-9);
+  EXPECT_NEAR(sqnr({1e308}, {-1e308}), -20 * std::log10(2), 1e-9);
+  EXPECT_EQ(sqnr({1e300}, {1e300}), INFINITY);
+  EXPECT_TRUE(std::isnan(sqnr({1e300, 1}, {1e300, NAN})));
+}
+
 TEST_P(Quantization, LinearLayersUseTheQuantizedValues) {
   constexpr int64_t kIn = 160;
   constexpr int64_t kOut = 21;

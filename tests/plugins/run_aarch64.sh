@@ -26,8 +26,26 @@ cmake -S "$source_dir" -B "$work/build" -G Ninja -DCMAKE_SYSTEM_NAME=Linux -DCMA
   -DLAZYPLUG_BUILD_EXAMPLES=OFF -DLAZYPLUG_BUILD_TOOLS=OFF -DLAZYPLUG_WERROR=ON
 cmake --build "$work/build" --target plugins_test
 
-# The first CPU has the dot product instructions, and the second only the baseline.
-for cpu in neoverse-n1 cortex-a53; do
-  qemu-aarch64 -cpu "$cpu" -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$libraries" \
-    "$work/build/tests/bin/plugins_test" --gtest_brief=1
-done
+# expect_code LIBRARY INSTRUCTION...: each is there, on vector registers.
+expect_code() {
+  local code instruction
+  code=$(aarch64-linux-gnu-objdump --disassemble "$work/build/lib/lazyplug/plugins/$1")
+  for instruction in "${@:2}"; do
+    grep -qP "\t$instruction\tv" <<<"$code" || { echo "$1 has no $instruction" >&2 && exit 1; }
+  done
+}
+expect_code libkernel.so smull sadalp fmla
+expect_code libkernel.dotprod.so sdot fmla
+expect_code libfloat8.so fcvtl fmul
+expect_code libquantization.so sqxtn fmul
+
+# run_on CPU FILTER SKIPPED: the tests pass, and only those variants are skipped.
+run_on() {
+  local said
+  said=$(qemu-aarch64 -cpu "$1" -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$libraries" \
+    "$work/build/tests/bin/plugins_test" --gtest_filter="$2") || { echo "$said" >&2 && exit 1; }
+  echo "$1: $(grep -F '[  PASSED  ]' <<<"$said")"
+  [[ $(sed -n 's/^this CPU cannot run //p' <<<"$said" | sort -u) == "$3" ]] || { echo "$said" >&2 && exit 1; }
+}
+run_on cortex-a53 '*' dotprod       # the baseline alone
+run_on neoverse-n1 '*/dotprod' ''   # with the dot product, as Apple silicon has
