@@ -75,7 +75,7 @@ def test_the_c_library_exports_host_h():
 
 @pytest.mark.parametrize(
     ("plugin", "instructions"),
-    [("kernel.dotprod", "sdot fmla"), ("float8", "fcvtl fmul"), ("quantization", "sqxtn fmul")],
+    [("kernel.dotprod", "sdot fmla"), ("float8", "fcvtl fmul"), ("quantization", "fminnm fmul")],
 )
 def test_the_plugins_have_neon_code(plugin, instructions):
     code = dump("--disassemble", BUILD / f"lib/lazyplug/plugins/lib{plugin}.dylib")

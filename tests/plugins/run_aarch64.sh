@@ -34,10 +34,10 @@ expect_code() {
     grep -qP "\t$instruction\tv" <<<"$code" || { echo "$1 has no $instruction" >&2 && exit 1; }
   done
 }
-expect_code libkernel.so smull sadalp fmla
+expect_code libkernel.so smull saddlp fmla
 expect_code libkernel.dotprod.so sdot fmla
 expect_code libfloat8.so fcvtl fmul
-expect_code libquantization.so sqxtn fmul
+expect_code libquantization.so fminnm fmul
 
 # run_on CPU FILTER SKIPPED: the tests pass, and only those variants are skipped.
 run_on() {
