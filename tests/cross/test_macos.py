@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import ziglang
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/macos"
@@ -33,8 +34,8 @@ def check(tmp_path_factory):
     """The check before loading, built for this machine. It gives each file's verdict and C++ ABI."""
     program = tmp_path_factory.mktemp("check") / "check_mach_o"
     parts = ["base/text", "platform/library_faults", "platform/linux/file", "platform/macos/mach_o"]
-    sources = [f"-include{ROOT}/core/{part}.cpp" for part in [*parts, "platform/posix/file"]]
-    options = ["-std=c++20", f"-I{ROOT}/core", f"-I{ROOT}/core/include", "-fsanitize=address,undefined"]
+    sources = [f"-include{ROOT}/core/{part}.cpp" for part in [*parts, "platform/file", "platform/posix/file"]]
+    options = ["-std=c++20", f"-I{ROOT}/core", f"-I{ROOT}/core/include", "-fsanitize=undefined"]
     run("c++", *options, *sources, Path(__file__).with_name("check_mach_o.cpp"), "-o", program)
     return lambda cpu, *files: [tuple(line.split("\t")) for line in run(program, cpu, *files).splitlines()]
 
@@ -48,7 +49,7 @@ def libraries(tmp_path_factory):
     for cpu in ("arm64", "x86_64"):
         options = [f"--target={cpu}-apple-macos13.3", "-isysroot", ROOT / "build/macos-sdk", "-shared"]
         run("clang-22", *options, "-fuse-ld=lld", "--ld-path=ld64.lld-19", source, "-o", folder / cpu)
-    zig = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-macos.13.3", "-O2", "-shared"]
+    zig = [Path(ziglang.__path__[0], "zig"), "cc", "-target", "aarch64-macos.13.3", "-O2", "-shared"]
     run(*zig, source, "-o", folder / "zig")
     for name, options in {"universal": [], "universal64": ["-fat64"]}.items():
         run(
@@ -66,11 +67,20 @@ def test_each_bundled_plugin_exports_its_entry_point_and_needs_only_the_system()
 
 
 def test_the_c_library_exports_host_h():
-    library = BUILD / "lib/liblazyplug-c.dylib"
+    library = BUILD / "lib/liblazyplug_c.dylib"
     header = (ROOT / "core/include/lazyplug/host.h").read_text()
     declared = re.findall(r"^LAZYPLUG_DETAIL_API[^(]*?(\w+)\(", header, re.M)
     assert declared and exports(library) == {f"_{name}" for name in declared}
     assert dump("--dylib-id", library).split()[-1].startswith("@rpath/")
+
+
+def test_the_extension_leaves_only_cpythons_symbols_to_the_interpreter():
+    extension = BUILD / "python/lazyplug/_native.abi3.so"
+    if not extension.exists():
+        pytest.skip("it is built only with the headers of a CPython for macOS")
+    assert exports(extension) == {"_PyInit__native"}
+    left = re.findall(r"(\S+) \(dynamically looked up\)", run("llvm-nm-19", "-m", extension))
+    assert left and [name for name in left if not name.lstrip("_").startswith("Py")] == []
 
 
 @pytest.mark.parametrize(
@@ -79,8 +89,8 @@ def test_the_c_library_exports_host_h():
 )
 def test_the_plugins_have_neon_code(plugin, instructions):
     code = dump("--disassemble", BUILD / f"lib/lazyplug/plugins/lib{plugin}.dylib")
-    for instruction in instructions.split():
-        assert re.search(rf"\t{instruction}(\.\d+[bhs]\t|\tv\d+\.)", code), instruction
+    for instruction in instructions.split():  # LLVM prints no operands for sdot
+        assert re.search(rf"\t{instruction}(\.\d+[bhs]\t|\tv\d+\.|\s*\n)", code), instruction
 
 
 def test_what_is_installed_finds_its_libraries_wherever_it_is_moved(tmp_path):

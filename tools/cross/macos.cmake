@@ -17,6 +17,7 @@ find_program(LAZYPLUG_LD64 ld64.lld-19 REQUIRED)
 foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "-fuse-ld=lld --ld-path=${LAZYPLUG_LD64}")
 endforeach()
+set(CMAKE_USER_MAKE_RULES_OVERRIDE "${CMAKE_CURRENT_LIST_DIR}/macos-rules.cmake")
 
 list(APPEND CMAKE_FIND_ROOT_PATH "${sdk}" ${CMAKE_PREFIX_PATH})
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

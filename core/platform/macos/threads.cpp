@@ -1,13 +1,16 @@
 #include "platform/threads.hpp"
 
 #include <mach/mach.h>
-#include <mach/thread_state.h>
 #include <pthread.h>
 
 #include <numeric>
 #include <span>
 
 #include "platform/posix/system.hpp"
+
+extern "C" {  // which this header omits
+#include <mach/thread_state.h>
+}
 
 // What the compiler calls for a thread-local with a destructor.
 extern "C" void _tlv_atexit(void (*destroy)(void*), void* object);  // NOLINT(bugprone-reserved-identifier)

@@ -90,7 +90,7 @@ lazyplug_tensor FromBuffer(Ref object, const Py_buffer& buffer, bool writable, c
           .device_type = LAZYPLUG_DEVICE_CPU,
           .ndim = buffer.ndim,
           .dtype = dtype,
-          .shape = buffer.shape,
+          .shape = reinterpret_cast<const int64_t*>(buffer.shape),
           .strides = strides,
           .flags = buffer.readonly != 0 ? uint64_t{LAZYPLUG_TENSOR_READ_ONLY} : 0};
 }
