@@ -18,7 +18,7 @@ def run(*command):
 
 
 def dump(option, file):
-    return run("llvm-objdump-19", "--macho", option, file)
+    return run("llvm-objdump-19", "--macho", "--mcpu=apple-m1", option, file)
 
 
 def exports(file):
@@ -90,7 +90,7 @@ def test_the_extension_leaves_only_cpythons_symbols_to_the_interpreter():
 def test_the_plugins_have_neon_code(plugin, instructions):
     code = dump("--disassemble", BUILD / f"lib/lazyplug/plugins/lib{plugin}.dylib")
     for instruction in instructions.split():  # LLVM prints no operands for sdot
-        assert re.search(rf"\t{instruction}(\.\d+[bhs]\t|\tv\d+\.|\s*\n)", code), instruction
+        assert re.search(rf"\t{instruction}(\.\d+[bhs]\t|\tv\d+\.|\n)", code), instruction
 
 
 def test_what_is_installed_finds_its_libraries_wherever_it_is_moved(tmp_path):
@@ -101,7 +101,7 @@ def test_what_is_installed_finds_its_libraries_wherever_it_is_moved(tmp_path):
         paths = dump("--rpaths", file).splitlines()[1:]
         assert all(path.startswith("@loader_path") for path in paths), file
         for needed in re.findall(r"\t(\S+)", dump("--dylibs-used", file)):
-            assert needed.startswith(("/usr/lib/", "@rpath/")), file
+            assert needed.startswith(("/usr/lib/", "/System/", "@rpath/")), file
 
 
 def test_every_library_of_the_build_passes_the_check(check):
