@@ -21,8 +21,9 @@ endfunction()
 
 plugcheck_add_library(python_commands
   SOURCES commands/imports.cpp commands/importtime.cpp commands/lazify.cpp commands/speedup.cpp
-          python/rewrite/summary.cpp
+          commands/speedup/figures.cpp commands/speedup/package.cpp commands/speedup/program.cpp python/rewrite/summary.cpp
   LINK plugcheck_native_speedup plugcheck_python plugcheck_python_importtime plugcheck_python_rewrite plugcheck_python_speedup)
+add_subdirectory(platform)
 add_subdirectory(plugins)
 add_subdirectory(native)
 add_subdirectory(python)

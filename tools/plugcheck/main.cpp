@@ -1,29 +1,26 @@
 // The only file that includes CLI11, which is slow to compile.
 
-#include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <functional>
-#include <future>
 #include <new>
 #include <utility>
 
+#include "base/real.hpp"
 #include "base/text.hpp"
+#include "platform/path.hpp"
 #include "plugcheck/commands/commands.hpp"
+#include "plugcheck/platform/stack.hpp"
+#include "plugcheck/platform/streams.hpp"
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -33,7 +30,7 @@ namespace {
 template <typename Number>
 Number ParseOptionNumber(const Option& option, const std::string& text) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = lazyplug::base::FromChars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size() || text.starts_with('-') ||
       !std::isfinite(number)) {
     throw Failure(option.name + " needs a " + (std::is_integral_v<Number> ? "whole " : "") +
@@ -60,6 +57,7 @@ std::vector<std::string> Shielded(const std::vector<std::string>& arguments) {
 
 void Store(const Option& option, std::string text) {
   if (text.starts_with(kShield)) text.erase(0, 1);
+  if (option.is_path) text = lazyplug::platform::WithSlashes(text);
   if (!option.choices.empty() && std::ranges::find(option.choices, text) == option.choices.end()) {
     throw Failure(option.name + " must be one of " + Join(option.choices, ", ") + ", not " + Quoted(text));
   }
@@ -103,29 +101,43 @@ void InsertDefaultCommand(std::vector<std::string>& arguments, const std::vector
   std::vector<std::string_view> names = {"-h", "--help", "--version"};
   for (const CommandEntry& entry : commands) names.push_back(entry.name);
   if (std::ranges::count(names, first) > 0) return;
-  const std::string_view near = lazyplug::base::Nearest(first, names);
-  if (!near.empty() && ::access(first.c_str(), F_OK) != 0) {
-    throw Failure(Quoted(first) + " is neither a command nor a path; did you mean " + Quoted(near) + "?");
+  const std::string_view nearest = lazyplug::base::Nearest(first, names);
+  if (!nearest.empty() && !Exists(first)) {
+    throw Failure(Quoted(first) + " is neither a command nor a path; did you mean " + Quoted(nearest) + "?");
   }
-  if (first == "help" && ::access("help", F_OK) != 0) {
+  if (first == "help" && !Exists(first)) {
     throw Failure("there is no command 'help'; see 'plugcheck --help' or 'plugcheck COMMAND --help'");
   }
   for (const CommandEntry& entry : commands) {
-    if (first.starts_with('-') && std::ranges::count(arguments, entry.name) > 0 &&
-        ::access(std::string(entry.name).c_str(), F_OK) != 0) {
+    if (first.starts_with('-') && std::ranges::count(arguments, entry.name) > 0 && !Exists(entry.name)) {
       throw Failure("the command " + Quoted(entry.name) + " must come before the options");
     }
   }
   arguments.insert(arguments.begin(), "check");
 }
 
+std::string Examples(const std::vector<std::string>& examples) {
+  return (examples.size() == 1 ? "Example:\n  plugcheck " : "Examples:\n  plugcheck ") +
+         Join(examples, "\n  plugcheck ") + "\n\n";
+}
+
+std::string Help(const CLI::App& app, const std::vector<CommandEntry>& commands) {
+  std::vector<std::string> overview;
+  for (const CommandEntry& entry : commands) {
+    if (app.got_subcommand(entry.name)) return Examples(entry.examples) + app.help();
+    if (entry.name == "check" || entry.name == "speedup") overview.push_back(entry.examples.front());
+  }
+  return Examples(overview) + app.help();
+}
+
 int RunCommandLine(std::vector<std::string> arguments, const std::vector<CommandEntry>& commands) {
-  CLI::App app("Finds cycles and eager chains in plugin manifests, binaries and Python packages.",
+  CLI::App app("Finds what loads too early in plugins, Python packages and programs, and puts it off.",
                "plugcheck");
   app.set_version_flag("--version", "plugcheck " PLUGCHECK_VERSION);
   app.require_subcommand(1);
   app.footer(
       "'plugcheck PATH...' is short for 'plugcheck check PATH...'.\n"
+      "'plugcheck COMMAND --help' has examples and options.\n"
       "Exit status: 0 no error, 1 errors found, 2 plugcheck could not do its job.");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
 
@@ -137,12 +149,14 @@ int RunCommandLine(std::vector<std::string> arguments, const std::vector<Command
                        .target = &color,
                        .help = "When to use colour",
                        .choices = {"auto", "always", "never"}});
-    CLI::App* parser = app.add_subcommand(entry.name, entry.summary)->group("Commands")->footer("");
+    CLI::App* parser = app.add_subcommand(entry.name, entry.summary)
+                           ->group("Commands")
+                           ->footer("The manual has more, in docs/reference/" + entry.page);
     for (const Option& option : options) AddOption(*parser, option);
   }
 
   if (arguments.empty()) {
-    std::fputs(app.help().c_str(), stderr);
+    PrintAside(Help(app, commands));
     return kExitFailure;
   }
   InsertDefaultCommand(arguments, commands);
@@ -150,8 +164,12 @@ int RunCommandLine(std::vector<std::string> arguments, const std::vector<Command
   arguments = Shielded(arguments);
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
+  } catch (const CLI::CallForVersion& request) {
+    Print(std::string(request.what()) + "\n");
+    return kExitClean;
+  } catch (const CLI::Success&) {
+    Print(Help(app, commands));
+    return kExitClean;
   } catch (const CLI::ParseError& error) {
     throw Failure(Replaced(error.what(), {&kShield, 1}, "") + ("; see 'plugcheck " + name + " --help'"));
   }
@@ -159,32 +177,17 @@ int RunCommandLine(std::vector<std::string> arguments, const std::vector<Command
   return std::ranges::find(commands, name, &CommandEntry::name)->command->Run();
 }
 
-// The limits on nesting assume the usual stack. Under a smaller `ulimit -s`, all work is done on threads that
-// have it.
-int WithUsualStack(const std::function<int()>& work) {
-  constexpr rlim_t kUsualStack = 8 << 20;
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= kUsualStack) return work();
-  pthread_attr_t attributes;
-  ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, kUsualStack);
-  ::pthread_setattr_default_np(&attributes);
-  ::pthread_attr_destroy(&attributes);
-  std::future<int> status = std::async(std::launch::async, work);
-  sigset_t all;  // the thread that writes files decides when a signal may arrive
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  return status.get();
-}
-
 }  // namespace
 }  // namespace plugcheck
 
 int main(int argc, char** argv) {
   try {
+    plugcheck::ServeIfChild();
+    plugcheck::platform::SetUpStreams();
     const auto commands = plugcheck::MakeCommands();
-    const int status = plugcheck::WithUsualStack(
-        [&] { return plugcheck::RunCommandLine({argv + 1, argv + argc}, commands); });
+    int status = 0;
+    plugcheck::platform::WithUsualStack(
+        [&] { status = plugcheck::RunCommandLine({argv + 1, argv + argc}, commands); });
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw plugcheck::Failure(std::string("cannot write to standard output: ") + std::strerror(errno));
     }
@@ -194,7 +197,7 @@ int main(int argc, char** argv) {
     const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
     std::string_view rest = no_memory ? "out of memory; allow more, or check less at once" : error.what();
     for (const char* prefix = "plugcheck: error: "; !rest.empty(); prefix = "  ")
-      std::fprintf(stderr, "%s%s\n", prefix, plugcheck::Printable(plugcheck::TakeLine(rest)).c_str());
+      plugcheck::PrintAside(prefix + plugcheck::Printable(plugcheck::TakeLine(rest)) + "\n");
     return plugcheck::kExitFailure;
   }
 }

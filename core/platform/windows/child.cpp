@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/text.hpp"
+#include "platform/windows/exit_code.hpp"
 #include "platform/windows/wide.hpp"
 
 namespace lazyplug::platform {
@@ -26,22 +27,10 @@ Descriptor Duplicate(HANDLE handle, bool inheritable) {
 }
 
 std::string HowItEnded(DWORD code) {
-  constexpr std::pair<DWORD, const char*> kFaults[] = {
-      {EXCEPTION_ACCESS_VIOLATION, "an access violation"},
-      {EXCEPTION_STACK_OVERFLOW, "a stack overflow"},
-      {EXCEPTION_ILLEGAL_INSTRUCTION, "an illegal instruction"},
-      {EXCEPTION_INT_DIVIDE_BY_ZERO, "a division by zero"},
-      {EXCEPTION_BREAKPOINT, "a breakpoint"},
-      {0xC0000374, "a damaged heap"},
-      {0xC0000409, "an abort or a failed check"},
-      {0xE06D7363, "an uncaught C++ exception"}};
   if (code == kKilled) return "was killed by its host";
-  if (code < 0x80000000 || code > 0xFFFF0000) return base::Cat("exited with status ", static_cast<int>(code));
-  const auto* known = std::ranges::find(kFaults, code, &std::pair<DWORD, const char*>::first);
-  char number[16];
-  std::snprintf(number, sizeof number, "0x%08lX", code);
-  return base::Cat("was killed by ", known != std::end(kFaults) ? known->second : "an exception", " (",
-                   number, ")");
+  const std::string exception = windows::ExceptionText(code);
+  return exception.empty() ? base::Cat("exited with status ", static_cast<int>(code))
+                           : "was killed by " + exception;
 }
 
 // Ends the process at once, with no report and no debugger. The runtime's filter comes first: it turns an

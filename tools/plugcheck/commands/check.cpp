@@ -16,13 +16,15 @@ namespace {
 class CheckCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back({"PATH", &paths_, "Manifests or their directories, in search order", "", true});
+    options.push_back(
+        PathOption({"PATH", &paths_, "Manifests or their directories, in search order", "", true}));
     options.push_back({"--binaries", &binaries_, "Check the libraries too, without running them"});
     options.push_back({"--load", &load_, "As --binaries, then run each plugin's code in a child process"});
     options.push_back(
         {"--timeout", &timeout_, "With --load, the time limit for each plugin; 10 by default", "SECONDS"});
-    options.push_back({"--search-path", &search_paths_,
-                       "Check the plugins in Python against the modules in this folder; may repeat", "DIR"});
+    options.push_back(
+        PathOption({"--search-path", &search_paths_,
+                    "Check the plugins in Python against the modules in this folder; may repeat", "DIR"}));
     options.push_back({"--max-eager-depth", &max_depth_, "The longest chain of requires to allow", "N"});
     options.push_back(
         {"--max-eager-closure", &max_closure_, "The most other plugins that loading one may load", "N"});

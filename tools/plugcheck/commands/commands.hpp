@@ -11,11 +11,16 @@ namespace plugcheck {
 struct CommandEntry {
   std::string name;
   std::string summary;
+  std::vector<std::string> examples;  // each without "plugcheck"
+  std::string page;                   // in docs/reference
   std::unique_ptr<Command> command;
 };
 
 // Every command, in the order of --help.
 std::vector<CommandEntry> MakeCommands();
+
+// Does not return in a child that a command has started to work for it.
+void ServeIfChild();
 
 // Each is in the file of its name.
 std::unique_ptr<Command> MakeCheckCommand();

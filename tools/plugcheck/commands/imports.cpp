@@ -27,8 +27,8 @@ $ plugcheck imports p)");
 class ImportsCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back(
-        {"PACKAGE_DIR", &paths_, "A package, a subpackage, a module, or a project's folder", "", true});
+    options.push_back(PathOption(
+        {"PACKAGE_DIR", &paths_, "A package, a subpackage, a module, or a project's folder", "", true}));
     options.push_back({"--entry", &entries_, "Check only this module, or MODULE:NAME; may repeat", "MODULE"});
     settings_.Declare(options);
     reporter_.Declare(options);

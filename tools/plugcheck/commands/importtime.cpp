@@ -25,12 +25,13 @@ std::string LogName(const std::string& path) { return path == "-" ? "<stdin>" : 
 class ImporttimeCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back({.name = "LOG",
-                       .target = &log_,
-                       .help = "The standard error of python -X importtime; - is standard input",
-                       .required = true});
+    options.push_back(PathOption({.name = "LOG",
+                                  .target = &log_,
+                                  .help = "The standard error of python -X importtime; - is standard input",
+                                  .required = true}));
     options.push_back({"--entry", &entry_, "Count only this module and its submodules", "MODULE"});
-    options.push_back({"--compare", &earlier_log_, "Show what has changed since this log", "EARLIER_LOG"});
+    options.push_back(
+        PathOption({"--compare", &earlier_log_, "Show what has changed since this log", "EARLIER_LOG"}));
     options.push_back({"--budget", &budgets_,
                        "Fail past a time (800ms, mylib=1.5s) or a growth (+10%, mylib=+50ms); may repeat",
                        "[MODULE=]LIMIT"});

@@ -1,16 +1,15 @@
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <chrono>
 #include <thread>
+#include <tuple>
 
-#include "base/text.hpp"
 #include "catalog/index/record.hpp"
 #include "catalog/index/writer.hpp"
+#include "platform/file.hpp"
 #include "plugcheck/commands/commands.hpp"
+#include "plugcheck/platform/writing.hpp"
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 #include "plugcheck/support/writer.hpp"
@@ -18,52 +17,53 @@
 namespace plugcheck {
 namespace {
 
-std::int64_t ChangedNs(const struct stat& status) {
-  return status.st_ctim.tv_sec * std::int64_t{1'000'000'000} + status.st_ctim.tv_nsec;
+using lazyplug::platform::FileStatus;
+
+FileStatus StatusOfNewFile(const std::string& directory) try {
+  const platform::HeldSignals signals;
+  const std::string probe = SpareName(directory);
+  std::ignore = platform::OutputFile(probe, platform::OutputFile::Mode::kNewAndPrivate);
+  const std::optional<FileStatus> status = lazyplug::platform::StatusOf(probe);
+  platform::RemoveFile(probe);
+  return status.value_or(FileStatus());
+} catch (const std::system_error& error) {
+  throw Failure("cannot write an index in " + directory + ": " + error.code().message() +
+                "; name a directory of manifests that you may write to");
 }
 
-// The status of a file that was touched in a later tick of the file system's clock than the one in which this
+// The status of a file that was made in a later tick of the file system's clock than the one in which this
 // was called, so that even a manifest installed a moment ago counts as older. A slow clock is not waited for.
-struct stat ReadNextTick(const std::string& directory) {
-  std::string probe = directory + "/.plugcheck-clock-XXXXXX";
-  const int descriptor = mkstemp(probe.data());
-  if (descriptor < 0) {
-    throw Failure("cannot write an index in " + directory + ": " + lazyplug::base::ErrnoText(errno) +
-                  "; name a directory of manifests that you may write to");
-  }
-  unlink(probe.c_str());
-  struct stat status{};
-  fstat(descriptor, &status);
-  const std::int64_t first = ChangedNs(status);
-  for (int tries = 0; tries < 25 && ChangedNs(status) == first; ++tries) {
+FileStatus ReadNextTick(const std::string& directory) {
+  FileStatus status = StatusOfNewFile(directory);
+  const std::int64_t first = status.stamp.changed_ns;
+  for (int tries = 0; tries < 25 && status.stamp.changed_ns == first; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    futimens(descriptor, nullptr);
-    fstat(descriptor, &status);
+    status = StatusOfNewFile(directory);
   }
-  close(descriptor);
   return status;
 }
 
 class IndexCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back({"DIR", &directories_, "Directories of manifests; each gets its own index", "", true});
+    options.push_back(
+        PathOption({"DIR", &directories_, "Directories of manifests; each gets its own index", "", true}));
   }
 
   int Run() override {
     std::vector<FileChange> files;
     std::string said;
     for (const std::string& directory : directories_) {
-      const struct stat now = ReadNextTick(directory);
-      const auto built = lazyplug::catalog::BuildIndex(directory, ChangedNs(now), now.st_dev);
+      const FileStatus now = ReadNextTick(directory);
+      const auto built = lazyplug::catalog::BuildIndex(directory, now.stamp.changed_ns, now.device);
       if (!built) throw Failure(built.error().message);
-      const std::filesystem::path file = std::filesystem::path(directory) / lazyplug::catalog::kIndexFile;
+      const std::string file = JoinPath(directory, lazyplug::catalog::kIndexFile);
       // An index that exists is brought up to date even when the last plugin has been removed.
-      if (std::error_code absent; built->manifests == 0 && !std::filesystem::exists(file, absent)) {
+      if (built->manifests == 0 && !Exists(file)) {
         throw Failure(directory + " holds no manifest; name the directory that has the NAME.toml files");
       }
       files.push_back({.path = file, .bytes = built->bytes, .is_cache = true});
-      said += "Indexed " + Count(built->manifests, "manifest") + " in " + Printable(file.string()) + "\n";
+      said += "Indexed " + Count(built->manifests, "manifest") + " in " + Printable(file) + "\n";
     }
     WriteFiles(files);
     Print(said);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "plugcheck/commands/commands.hpp"
 #include "plugcheck/python/package/layout.hpp"
@@ -11,6 +10,7 @@
 #include "plugcheck/report/reporter.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -18,21 +18,19 @@ namespace plugcheck {
 namespace lazify {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Namespace folders above a package show only in its absolute imports: `from acme.tools.core import f`.
 python::Placement UnderNamespace(const python::Placement& place, const Tree& tree) {
   std::string name = place.name;
-  fs::path root = place.root.empty() ? "." : place.root;
-  for (fs::path folder = fs::weakly_canonical(fs::absolute(root)); folder.has_filename();
-       folder = folder.parent_path()) {
-    name.insert(0, folder.filename().string() + ".");
-    root /= "..";
+  std::string root = place.root.empty() ? "." : place.root;
+  const std::string real = ResolvedPath(root);
+  for (std::string_view folder = real; !FileName(folder).empty(); folder = FolderOf(folder)) {
+    name.insert(0, std::string(FileName(folder)) + ".");
+    root = JoinPath(root, "..");
     for (const python::ImportStatement& import : python::FindImportStatements(tree)) {
       const Node& source = *import.node->first();
       if (source.is(NodeKind::kDottedName) && source.level == 0 && IsWithin(tree.DottedName(source), name) &&
           TopOf(name) != TopOf(place.name)) {
-        return {root.lexically_normal(), name};
+        return {NormalPath(root), name};
       }
     }
   }
@@ -40,15 +38,14 @@ python::Placement UnderNamespace(const python::Placement& place, const Tree& tre
 }
 
 python::Placement Locate(const std::string& given) {
-  std::error_code error;
-  const fs::path file = fs::is_directory(given, error) ? fs::path(given) / "__init__.py" : fs::path(given);
-  if (file != given && !fs::exists(file, error))
+  const std::string file = IsFolder(given) ? JoinPath(given, "__init__.py") : given;
+  if (file != given && !Exists(file))
     throw Failure(given + " has no __init__.py; name the package itself, such as src/mylib");
   const Tree tree = Tree::Parse(ReadFile(file, python::kMaxSourceBytes));
-  if (file.filename() != "__init__.py")
+  if (FileName(file) != "__init__.py")
     throw Failure(given + " is not an __init__.py; in other modules, use lazyplug.lazy_import");
   if (const auto& fault = tree.error()) {
-    throw Failure(file.string() + ":" + std::to_string(tree.LineOf(fault->offset)) + ": " + fault->message +
+    throw Failure(file + ":" + std::to_string(tree.LineOf(fault->offset)) + ": " + fault->message +
                   "; only a file that parses can be rewritten");
   }
   return UnderNamespace(python::FindPlacements(file).at(0), tree);
@@ -57,10 +54,10 @@ python::Placement Locate(const std::string& given) {
 class LazifyCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back({.name = "INIT_PY",
-                       .target = &paths_,
-                       .help = "The __init__.py files to rewrite, or their folders",
-                       .required = true});
+    options.push_back(PathOption({.name = "INIT_PY",
+                                  .target = &paths_,
+                                  .help = "The __init__.py files to rewrite, or their folders",
+                                  .required = true}));
     options.push_back({"--write", &write_, "Change the files, all or none, if nothing would break"});
     options.push_back(
         {"--force", &force_, "Report what would break as warnings, so that --write goes ahead"});
@@ -76,7 +73,7 @@ class LazifyCommand : public Command {
     for (const std::string& path : paths_) {
       const python::Placement place = Locate(path);
       wanted.packages.insert(place.name);
-      tops.insert((fs::path(place.root) / TopOf(place.name)).lexically_normal());
+      tops.insert(NormalPath(JoinPath(place.root, TopOf(place.name))));
     }
     const Config& config = reporter_.Configure(paths_.front());
     python::PackageOptions options = settings_.ForPackage(config);

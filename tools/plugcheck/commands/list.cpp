@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <filesystem>
+#include <functional>
 
 #include "backends/library_choice.hpp"
 #include "catalog/verdicts.hpp"
@@ -8,6 +8,7 @@
 #include "plugcheck/report/json.hpp"
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 #include "runtime/search_path.hpp"
@@ -28,9 +29,7 @@ struct ListedPlugin {
   }
 
   std::string StatusOf(const lazyplug::Manifest::Device& device) const {
-    std::error_code error;
-    const bool built =
-        std::filesystem::exists(lazyplug::backends::LibraryPath(*manifest, device.library), error);
+    const bool built = Exists(lazyplug::backends::LibraryPath(*manifest, device.library));
     return status == "ok" && !built ? "absent" : status;
   }
 };
@@ -110,7 +109,7 @@ class ListCommand : public Command {
  public:
   void Declare(Options& options) override {
     options.push_back(
-        {"PATH", &paths_, "Manifests or their directories; by default, where a registry looks"});
+        PathOption({"PATH", &paths_, "Manifests or their directories; by default, where a registry looks"}));
     options.push_back(
         {.name = "--format", .target = &format_, .help = "How to print it", .choices = {"text", "json"}});
     options.push_back(PluginSet::PluginPathOption(plugin_paths_));
@@ -133,10 +132,8 @@ class ListCommand : public Command {
  private:
   static std::vector<std::string> DefaultDirectories() {
     std::vector<std::string> directories = lazyplug::runtime::DefaultDirectories();
-    std::error_code error;
-    std::erase_if(directories,
-                  [&](const std::string& path) { return !std::filesystem::is_directory(path, error); });
-    for (std::string& path : directories) path = std::filesystem::canonical(path);
+    std::erase_if(directories, std::not_fn(IsFolder));
+    for (std::string& path : directories) path = RealPath(path);
     return directories;
   }
 

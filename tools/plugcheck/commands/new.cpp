@@ -1,14 +1,11 @@
-#include <filesystem>
-
 #include "plugcheck/commands/commands.hpp"
 #include "plugcheck/plugins/scaffold.hpp"
 #include "plugcheck/support/escape.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/terminal.hpp"
 
 namespace plugcheck {
 namespace {
-
-namespace fs = std::filesystem;
 
 class NewCommand : public Command {
  public:
@@ -22,16 +19,17 @@ class NewCommand : public Command {
     options.push_back({"--wheel", &wheel_, "Make it a Python wheel as well; one in Python always is"});
     options.push_back(
         {"--discover", &discover_, "Make it a wheel for the host that discovers this folder", "FOLDER"});
-    options.push_back({"--directory", &directory_, "Where to write it; ./NAME by default", "DIR"});
+    options.push_back(
+        PathOption({"--directory", &directory_, "Where to write it; ./NAME by default", "DIR"}));
   }
 
   int Run() override {
-    const fs::path directory = directory_.empty() ? name_ : directory_;
+    const std::string directory = directory_.empty() ? name_ : directory_;
     const bool wheel = wheel_ || language_ == "python" || !discover_.empty();
     const auto files = Scaffold({name_, language_, wheel, discover_}, directory);
     WriteFiles(files);
-    for (const FileChange& file : files) Print("Wrote " + Printable(file.path.string()) + "\n");
-    Print("\n" + Printable((directory / "README.md").string()) + " says how to build, check and call it.\n");
+    for (const FileChange& file : files) Print("Wrote " + Printable(file.path) + "\n");
+    Print("\n" + Printable(JoinPath(directory, "README.md")) + " says how to build, check and call it.\n");
     return kExitClean;
   }
 

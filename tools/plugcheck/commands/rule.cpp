@@ -14,6 +14,7 @@ constexpr std::string_view kRulesPageHead =
 [plugcheck](plugcheck.md#silencing-a-finding) says how to change a severity or silence a finding.
 
 In an example, `FILE: TEXT` is a line of that file. Each manifest also has its `plugin.name`, and `plugin.version = "1.0.0"`.
+The commands are those of Linux, where [every rule for libraries](plugcheck.md#checking-libraries) runs.
 )";
 
 class RuleCommand : public Command {

@@ -1,18 +1,16 @@
 #include <algorithm>
-#include <filesystem>
-#include <map>
+#include <set>
 
 #include "plugcheck/commands/commands.hpp"
 #include "plugcheck/plugins/rules/rules.hpp"
 #include "plugcheck/plugins/stub.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/text.hpp"
 
 namespace plugcheck {
 namespace {
-
-namespace fs = std::filesystem;
 
 const Rule kStaleStubRule("stale-stub", Severity::kError, R"(
 A .pyi file is missing, or does not match its manifest.
@@ -29,26 +27,24 @@ std::string AsWritten(std::string text) {
   return text;
 }
 
-std::map<std::string, fs::path> ListStubs(const fs::path& directory) {
-  std::map<std::string, fs::path> stubs;
+std::set<std::string> ListStubs(const std::string& directory) {
   std::error_code error;
-  for (fs::directory_iterator at(directory, error); !error && at != fs::directory_iterator();
-       at.increment(error)) {
-    if (at->path().extension() == ".pyi") stubs[at->path().stem()] = at->path();
+  std::set<std::string> stubs;
+  for (const std::string& name : NamesIn(directory, error)) {
+    if (name.ends_with(".pyi")) stubs.insert(name);
   }
-  if (error && error != std::errc::no_such_file_or_directory) {
-    throw Failure("cannot list " + directory.string() + ": " + error.message());
-  }
+  if (error && error != std::errc::no_such_file_or_directory)
+    throw Failure("cannot list " + directory + ": " + error.message());
   return stubs;
 }
 
 class StubsCommand final : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back(
-        {.name = "DIR", .target = &directories_, .help = "Directories of manifests", .required = true});
-    options.push_back(
-        {"--output", &output_, "The package that mounts the plugins (default: the first DIR)", "DIR"});
+    options.push_back(PathOption(
+        {.name = "DIR", .target = &directories_, .help = "Directories of manifests", .required = true}));
+    options.push_back(PathOption(
+        {"--output", &output_, "The package that mounts the plugins (default: the first DIR)", "DIR"}));
     options.push_back({"--check", &check_, "Write nothing; fail if a stub is missing or out of date"});
     reporter_.Declare(options);
   }
@@ -57,18 +53,18 @@ class StubsCommand final : public Command {
     const PluginSet set(directories_, {}, reporter_.Configure(directories_.front()));
     set.RequireManifests();
     if (output_.empty()) {
-      const fs::path first = directories_.front();
-      output_ = fs::is_directory(first) ? first : first.has_parent_path() ? first.parent_path() : ".";
+      const std::string& first = directories_.front();
+      output_ = IsFolder(first) ? std::string_view(first) : FolderOf(first).empty() ? "." : FolderOf(first);
     }
-    std::map<std::string, fs::path> existing = ListStubs(output_);
+    std::set<std::string> existing = ListStubs(output_);
     std::size_t count = 0;
     for (const Plugin* plugin : set.plugins()) {
-      existing.erase(plugin->name());
+      existing.erase(plugin->name() + ".pyi");
       if (!set.IsNamed(*plugin)) continue;
       ++count;
       if (IsReadable(set, *plugin)) Compare(set, *plugin);
     }
-    for (const auto& [name, path] : existing) ReportIfLeftOver(path);
+    for (const std::string& name : existing) ReportIfLeftOver(JoinPath(output_, name));
     const std::string wrote = "Wrote " + Count(changed_.size(), "stub") + " to " + output_ + ".\n";
     return reporter_.Finish({.checked = Count(count, "plugin"), .text = changed_.empty() ? "" : wrote},
                             changed_);
@@ -83,22 +79,21 @@ class StubsCommand final : public Command {
   }
 
   void Compare(const PluginSet& set, const Plugin& plugin) {
-    const fs::path path = fs::path(output_) / (plugin.name() + ".pyi");
+    const std::string path = JoinPath(output_, plugin.name() + ".pyi");
     const std::string wanted = RenderStub(plugin.manifest);
     const std::optional<std::string> old = ReadIfPresent(path);
     const std::string found = AsWritten(old.value_or(""));
     if (found == wanted) return;
     if (!found.empty() && !found.starts_with(kStubMark)) {
-      throw Failure(path.string() + " was not written by plugcheck; remove it, or choose another --output");
+      throw Failure(path + " was not written by plugcheck; remove it, or choose another --output");
     }
     if (!check_) return changed_.push_back({path, SavedLike(old, wanted), old});
-    reporter_.Add({kStaleStubRule, path.string() + (old ? " does not match the manifest" : " is missing"),
+    reporter_.Add({kStaleStubRule, path + (old ? " does not match the manifest" : " is missing"),
                    set.Locate(plugin, plugin.manifest.name_position), "run this command without --check"});
   }
 
-  void ReportIfLeftOver(const fs::path& path) {
-    std::error_code error;
-    if (!fs::is_regular_file(path, error) || !AsWritten(ReadFile(path)).starts_with(kStubMark)) return;
+  void ReportIfLeftOver(const std::string& path) {
+    if (!IsFile(path) || !AsWritten(ReadFile(path)).starts_with(kStubMark)) return;
     reporter_.Add({.rule = kStaleStubRule,
                    .message = "there is no manifest for this stub",
                    .location = Location{path},

@@ -15,9 +15,9 @@ namespace plugcheck {
 class SubjectOptions {
  public:
   void Declare(Options& options) {
-    options.push_back({"PATH", &paths_,
-                       "Manifests or their directories, a Python package, or a program or library", "",
-                       true});
+    options.push_back(
+        PathOption({"PATH", &paths_,
+                    "Manifests or their directories, a Python package, or a program or library", "", true}));
     package_->Declare(options);
     manifests_->Declare(options);
     config_options_.Declare(options);

@@ -2,25 +2,11 @@
 
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "platform/file.hpp"
-#include "platform/process.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
 
 namespace plugcheck {
-
-std::string SearchPath(const std::string& name) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (name.find('/') != std::string::npos || fs::exists(name, error)) return name;
-  for (const fs::path folder : lazyplug::platform::SplitPathVariable("PATH")) {
-    const fs::path path = folder / name;
-    if (fs::is_regular_file(path, error) && ::access(path.c_str(), X_OK) == 0) return path;
-  }
-  return name;
-}
 
 bool IsLauncher(const std::string& path) {
   constexpr char kMark[] = ", made by plugcheck speedup, ";  // from a message in launcher.c

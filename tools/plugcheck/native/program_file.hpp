@@ -4,9 +4,6 @@
 
 namespace plugcheck {
 
-// The program that a shell finds for `name`, unless the working folder has such a file. Else `name` itself.
-std::string SearchPath(const std::string& name);
-
 // Whether `speedup` wrote this file.
 bool IsLauncher(const std::string& path);
 

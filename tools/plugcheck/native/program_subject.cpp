@@ -10,6 +10,7 @@
 
 #include "plugcheck/native/program_file.hpp"
 #include "plugcheck/native/start_up.hpp"
+#include "plugcheck/platform/programs.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
@@ -44,7 +45,7 @@ class ProgramSubject : public Subject {
  public:
   bool Accepts(const std::string& path) const override {
     char magic[SELFMAG] = {};
-    const lazyplug::platform::File file(SearchPath(path));
+    const lazyplug::platform::File file(platform::FindProgram(path));
     const std::string_view start(magic, file.ok() && file.ReadAt(0, magic, SELFMAG) ? SELFMAG : 0);
     return start == ELFMAG || (start.starts_with("#!") && !path.ends_with(".py") && !path.ends_with(".toml"));
   }
@@ -55,7 +56,7 @@ class ProgramSubject : public Subject {
 
   DependencyGraph ReadGraph(const std::vector<std::string>& paths, const Config& /*config*/) override {
     if (paths.size() > 1) throw Failure("name one program or library at a time");
-    const std::string path = SearchPath(paths.front());
+    const std::string path = platform::FindProgram(paths.front());
     RefuseLauncher(path);
     const StartUp start_up(path);
     const auto& modules = start_up.modules();

@@ -1,18 +1,18 @@
 #include "plugcheck/plugins/plugin_set.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <iterator>
 
 #include "base/text.hpp"
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 
 namespace plugcheck {
 namespace {
 
 namespace catalog = lazyplug::catalog;
-namespace fs = std::filesystem;
 
 const Rule kNoManifestRule("no-manifest", Severity::kError, R"(
 A path that was named holds no manifest.
@@ -25,14 +25,6 @@ std::string_view DirectoryOf(std::string_view file) { return file.substr(0, file
 
 std::string WithSlash(const std::string& directory) {
   return directory.ends_with('/') ? directory : directory + "/";
-}
-
-std::string CanonicalPath(const std::string& path) {
-  if (path.empty()) throw Failure("a path is empty; write . for the working directory");
-  std::error_code error;
-  std::string real = fs::canonical(path, error);
-  if (error) throw Failure("cannot read " + path + ": " + error.message());
-  return real;
 }
 
 Plugin HostPlugin(const Config::Host& host) {
@@ -50,21 +42,18 @@ bool HoldsManifest(const std::string& directory) {
 }
 
 // The folders in it that a registry's `discover` takes plugins from, in its order.
-std::vector<std::string> PluginFolders(const fs::path& folder) {
+std::vector<std::string> PluginFolders(const std::string& folder) {
   std::vector<std::string> found;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (!name.starts_with('.') && !name.starts_with('_') && HoldsManifest(entry->path()))
-      found.push_back(entry->path());
+  for (const std::string& name : NamesIn(folder, error)) {
+    if (!name.starts_with('.') && !name.starts_with('_') && HoldsManifest(JoinPath(folder, name)))
+      found.push_back(JoinPath(folder, name));
   }
-  std::ranges::sort(found);
   return found;
 }
 
 std::string HelpForEmptyDirectory(const std::string& directory) {
-  std::error_code error;
-  if (fs::exists(fs::path(directory) / "__init__.py", error)) {
+  if (Exists(JoinPath(directory, "__init__.py"))) {
     const bool is_shell_word = EscapeUriPath(directory) == directory;
     return "this is a Python package; run 'plugcheck imports" +
            (is_shell_word ? " " + directory + "'" : "' on it");
@@ -89,7 +78,8 @@ PluginSet::PluginSet(const std::vector<std::string>& paths, const std::vector<st
 }
 
 Option PluginSet::PluginPathOption(std::vector<std::string>& plugin_paths) {
-  return {"--plugin-path", &plugin_paths, "More plugins, to satisfy dependencies only; may repeat", "DIR"};
+  return PathOption(
+      {"--plugin-path", &plugin_paths, "More plugins, to satisfy dependencies only; may repeat", "DIR"});
 }
 
 catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
@@ -97,7 +87,7 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   std::vector<std::string> directories;
   const auto search = [&](std::string_view given) {
     const std::string spelled = given.empty() ? "." : std::string(given);
-    std::string real = WithSlash(CanonicalPath(spelled));
+    std::string real = WithSlash(RealPath(spelled));
     const bool here = spelled == "." || spelled == "./";
     if (spellings_.try_emplace(real, here ? "" : WithSlash(spelled)).second) directories.push_back(spelled);
     return real;
@@ -110,10 +100,10 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   };
   if (config.host) put_first(HostPlugin(*config.host));
   for (const std::string& path : paths) {
-    if (fs::is_directory(CanonicalPath(path))) {
+    if (IsFolder(RealPath(path))) {
       paths_.push_back({path, search(path), true});
     } else if (path.ends_with(catalog::kManifestSuffix)) {
-      paths_.push_back({path, search(DirectoryOf(path)) + fs::path(path).filename().string(), false});
+      paths_.push_back({path, search(DirectoryOf(path)) + NameOnDisk(path), false});
       put_first(catalog::ReadEntry(paths_.back().real));
     } else {
       throw Failure(path + " is neither a directory nor a manifest, whose name ends in .toml");
@@ -122,7 +112,7 @@ catalog::Catalog PluginSet::Read(const std::vector<std::string>& paths,
   }
   // The directories that the user named come before those that only hold a named file.
   std::ranges::stable_partition(
-      directories, [&](const auto& given) { return named_.contains(WithSlash(CanonicalPath(given))); });
+      directories, [&](const auto& given) { return named_.contains(WithSlash(RealPath(given))); });
   const auto search_more = [&](const std::string& path) {
     if (HoldsManifest(search(path))) return;
     const std::vector<std::string> folders = PluginFolders(path);
@@ -182,28 +172,26 @@ std::string PluginSet::Spelled(const std::string& file) const {
 }
 
 Location PluginSet::Locate(const Plugin& plugin, lazyplug::Position position) const {
-  return {plugin.is_host ? config_.file.string() : Spelled(plugin.manifest.file), position.line,
-          position.column};
+  return {plugin.is_host ? config_.file : Spelled(plugin.manifest.file), position.line, position.column};
 }
 
 std::vector<std::string> DiscoveredWith(const std::vector<std::string>& paths,
                                         const std::vector<std::string>& search_paths) {
-  std::error_code error;
-  std::set<fs::path> names;
+  std::set<std::string> roots;
+  for (const std::string& root : search_paths) roots.insert(ResolvedPath(root));
+  std::set<std::string> names;
   for (const std::string& path : paths) {
     // Links are not resolved: a plugin's folder may be one.
-    const fs::path given = fs::absolute(fs::path(path) / "", error).lexically_normal().parent_path();
-    const fs::path folder = (fs::is_directory(given, error) ? given : given.parent_path()).parent_path();
-    const auto holds = [&](const std::string& root) {
-      return fs::equivalent(root, folder.parent_path(), error);
-    };
-    if (std::ranges::any_of(search_paths, holds) && !fs::exists(folder / "__init__.py", error))
-      names.insert(folder.filename());
+    const std::string given = AbsolutePath(path);
+    const std::string_view folder = FolderOf(IsFolder(given) ? std::string_view(given) : FolderOf(given));
+    if (!roots.empty() && roots.contains(ResolvedPath(std::string(FolderOf(folder)))) &&
+        !Exists(JoinPath(folder, "__init__.py")))
+      names.emplace(FileName(folder));
   }
   std::vector<std::string> found;
-  for (const fs::path& name : names) {
+  for (const std::string& name : names) {
     for (const std::string& root : search_paths)
-      std::ranges::move(PluginFolders(root / name), std::back_inserter(found));
+      std::ranges::move(PluginFolders(JoinPath(root, name)), std::back_inserter(found));
   }
   return found;
 }

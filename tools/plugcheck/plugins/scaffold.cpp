@@ -6,12 +6,11 @@
 
 #include "manifest/names.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/text.hpp"
 
 namespace plugcheck {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Template {
   std::string_view file;
@@ -44,13 +43,13 @@ std::string NamespaceOf(const NewPlugin& plugin) {
 }
 
 // Where a template goes; nowhere if this kind of project has no use for it.
-fs::path PlaceOf(std::string_view file, const NewPlugin& plugin) {
+std::string PlaceOf(std::string_view file, const NewPlugin& plugin) {
   if (file == "gitignore") return ".gitignore";
   if (plugin.language == "python") {
-    const fs::path package = fs::path(NamespaceOf(plugin)) / plugin.name;
-    if (file == "NAME.toml") return package / (plugin.name + ".toml");
-    if (file == "python/__init__.py") return package / "__init__.py";
-    return file.starts_with("python/") ? fs::path(file).filename() : "";
+    const std::string package = NamespaceOf(plugin) + "/" + plugin.name + "/";
+    if (file == "NAME.toml") return package + plugin.name + ".toml";
+    if (file == "python/__init__.py") return package + "__init__.py";
+    return file.starts_with("python/") ? std::string(FileName(file)) : "";
   }
   if (file.starts_with("python/") || file == (plugin.language == "c" ? "NAME.cpp" : "NAME.c") ||
       (file == "pyproject.toml" && !plugin.wheel))
@@ -69,8 +68,8 @@ std::string Fill(std::string_view text, const NewPlugin& plugin) {
   const bool in_c = plugin.language == "c";
   const std::string call = plugin.discover.empty()
                                ? "from lazyplug.plugins." + plugin.name + " import clamp; print(clamp(1.5))"
-                               : "import lazyplug; print(lazyplug.Registry(discover=\"" + plugin.discover +
-                                     "\").module(\"" + plugin.name + "\").clamp(1.5))";
+                               : "import lazyplug; print(lazyplug.Registry(discover='" + plugin.discover +
+                                     "').module('" + plugin.name + "').clamp(1.5))";
   const std::map<std::string_view, std::string> values = {{"{{wheel}}", ""},
                                                           {"{{plain}}", ""},
                                                           {"{{python}}", ""},
@@ -86,16 +85,15 @@ std::string Fill(std::string_view text, const NewPlugin& plugin) {
 
 }  // namespace
 
-std::vector<FileChange> Scaffold(const NewPlugin& plugin, const fs::path& directory) {
+std::vector<FileChange> Scaffold(const NewPlugin& plugin, const std::string& directory) {
   CheckName(plugin);
   std::vector<FileChange> files;
   for (const auto& [file, text] : kTemplates) {
-    const fs::path place = PlaceOf(file, plugin);
+    const std::string place = PlaceOf(file, plugin);
     if (place.empty()) continue;
-    const fs::path path = directory / place;
-    if (std::error_code error; fs::exists(fs::symlink_status(path, error))) {
-      throw Failure(path.string() +
-                    " exists already; choose another name, or another place with --directory");
+    const std::string path = JoinPath(directory, place);
+    if (IsTaken(path)) {
+      throw Failure(path + " exists already; choose another name, or another place with --directory");
     }
     files.push_back({path, Fill(text, plugin)});
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -16,6 +15,6 @@ struct NewPlugin {
 };
 
 // The files of a plugin to start from. Throws Failure if the name cannot be used, or one of them exists.
-std::vector<FileChange> Scaffold(const NewPlugin& plugin, const std::filesystem::path& directory);
+std::vector<FileChange> Scaffold(const NewPlugin& plugin, const std::string& directory);
 
 }  // namespace plugcheck

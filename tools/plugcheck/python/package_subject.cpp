@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <unordered_map>
 
@@ -11,6 +10,7 @@
 #include "plugcheck/python/settings.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -19,10 +19,10 @@ namespace {
 
 bool HoldsManifests(const std::string& directory) {
   std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
-    if (entry.path().extension() != ".toml") continue;
+  for (const std::string& name : NamesIn(directory, error)) {
+    if (!name.ends_with(".toml")) continue;
     try {
-      if (ReadFile(entry.path()).find("[plugin]") != std::string::npos) return true;
+      if (ReadFile(JoinPath(directory, name)).find("[plugin]") != std::string::npos) return true;
     } catch (const Failure&) {
       continue;  // the reader of manifests reports it, if this turns out to be its folder
     }
@@ -155,8 +155,7 @@ class PackageSubject : public Subject {
   void Declare(Options& options) override { settings_.Declare(options); }
 
   bool Accepts(const std::string& path) const override {
-    std::error_code error;
-    if (std::filesystem::exists(std::filesystem::path(path) / "__init__.py", error)) return true;
+    if (Exists(JoinPath(path, "__init__.py"))) return true;
     return !HoldsManifests(path) && !FindPlacements(path).empty();
   }
 

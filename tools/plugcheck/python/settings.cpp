@@ -6,8 +6,9 @@
 namespace plugcheck::python {
 
 void Settings::Declare(Options& options) {
-  options.push_back({"--search-path", &search_paths_,
-                     "Follow Python imports into the packages in this folder; may repeat", "DIR"});
+  options.push_back(
+      PathOption({"--search-path", &search_paths_,
+                  "Follow Python imports into the packages in this folder; may repeat", "DIR"}));
   options.push_back({.name = "--python-version",
                      .target = &python_version_,
                      .help = "The Python to simulate; 3.12 by default",

@@ -4,6 +4,7 @@
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 
 namespace plugcheck {
 namespace {
@@ -13,11 +14,11 @@ constexpr size_t kBaselineFormat = 1;
 }  // namespace
 
 void Baseline::Read() {
-  if (std::error_code error; !std::filesystem::exists(file_, error)) {
-    throw Failure("the baseline " + file_.string() + " does not exist; create it with --write-baseline");
+  if (!Exists(file_)) {
+    throw Failure("the baseline " + file_ + " does not exist; create it with --write-baseline");
   }
   const auto damaged = [&](const std::string& cause) {
-    return Failure(file_.string() + " is not a plugcheck baseline (" + cause +
+    return Failure(file_ + " is not a plugcheck baseline (" + cause +
                    "); repair it, or delete it and run with --write-baseline");
   };
   Json root;
@@ -39,7 +40,7 @@ void Baseline::Read() {
     return field(object, key, Json::value_t::number_unsigned, "a whole number").get<size_t>();
   };
   if (number(root, "format") > kBaselineFormat) {
-    throw Failure("the baseline " + file_.string() + " needs a newer plugcheck");
+    throw Failure("the baseline " + file_ + " needs a newer plugcheck");
   }
   size_t entries = 0;
   for (const Json& entry : field(root, "accepted", Json::value_t::array, "a list")) {
@@ -72,7 +73,7 @@ bool Baseline::Take(const Finding& finding) {
 
 Baseline::Key Baseline::KeyOf(const Finding& finding) const {
   // JSON cannot hold stray bytes, so they must not take part in the comparison.
-  return {Printable(RelativePath(finding.location.file, file_.parent_path())),
+  return {Printable(RelativePath(finding.location.file, std::string(FolderOf(file_)))),
           std::string(finding.rule->name), Printable(finding.message)};
 }
 

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <filesystem>
 #include <map>
 #include <string>
 #include <utility>
@@ -16,7 +15,7 @@ namespace plugcheck {
 // Files are named from the baseline's own directory, so that it works from anywhere.
 class Baseline {
  public:
-  explicit Baseline(std::filesystem::path file) : file_(std::move(file)) {}
+  explicit Baseline(std::string file) : file_(std::move(file)) {}
 
   // Both throw Failure.
   void Read();
@@ -32,7 +31,7 @@ class Baseline {
 
   Key KeyOf(const Finding& finding) const;
 
-  std::filesystem::path file_;
+  std::string file_;
   std::map<Key, std::size_t> counts_;
 };
 

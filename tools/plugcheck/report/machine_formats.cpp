@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <lazyplug/registry.hpp>
 
+#include "platform/path.hpp"
 #include "plugcheck/report/formats.hpp"
 #include "plugcheck/report/json.hpp"
 #include "plugcheck/support/escape.hpp"
-#include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 
 namespace plugcheck {
 namespace {
@@ -40,12 +41,11 @@ Json ErrorAsJson(const lazyplug::Error& error) {
 }
 
 std::string CheckoutPath(const std::string& file) {
-  std::error_code error;
-  const std::string real = std::filesystem::weakly_canonical(file, error);
-  for (const std::string& path : {error ? file : real, file}) {
-    if (std::string relative = RelativePath(path, "."); !(relative + "/").starts_with("../")) return relative;
+  for (const std::string& path : {ResolvedPath(file), file}) {
+    std::string relative = RelativePath(path, ".");
+    if (!(relative + "/").starts_with("../") && !lazyplug::platform::IsAbsolute(relative)) return relative;
   }
-  return std::filesystem::absolute(file).lexically_normal();
+  return AbsolutePath(file);
 }
 
 std::string FormatJson(std::span<const Finding> findings, const JsonFields& more_fields) {

@@ -7,6 +7,7 @@
 #include "plugcheck/report/formats.hpp"
 #include "plugcheck/report/ignore_comments.hpp"
 #include "plugcheck/support/failure.hpp"
+#include "plugcheck/support/files.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -17,12 +18,13 @@ void Reporter::Declare(Options& options, const std::vector<std::string>& own_for
   formats.insert(formats.end(), own_formats.begin(), own_formats.end());
   options.push_back({.name = "--format", .target = &format_, .help = "How to report", .choices = formats});
   options.push_back({"--ignore", &ignored_rules_, "Turn a rule off; may repeat", "RULE"});
-  options.push_back({"--baseline", &baseline_, "Leave out the findings that this file accepts", "FILE"});
+  options.push_back(
+      PathOption({"--baseline", &baseline_, "Leave out the findings that this file accepts", "FILE"}));
   options.push_back({"--write-baseline", &write_baseline_, "Accept today's findings into the baseline"});
   config_options_.Declare(options);
 }
 
-const Config& Reporter::Configure(const std::filesystem::path& checked_path) {
+const Config& Reporter::Configure(const std::string& checked_path) {
   config_ = config_options_.Load(checked_path);
   for (const std::string& name : ignored_rules_) config_.severities[RuleNamed(name, "--ignore").name].reset();
   if (baseline_.empty()) baseline_ = config_.baseline;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,7 +26,7 @@ class Reporter {
   void Declare(Options& options, const std::vector<std::string>& own_formats = {});
 
   // Loads the configuration that applies to the path being checked. Throws Failure.
-  const Config& Configure(const std::filesystem::path& checked_path);
+  const Config& Configure(const std::string& checked_path);
 
   const std::string& format() const { return format_; }
 

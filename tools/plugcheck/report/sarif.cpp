@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/text.hpp"
+#include "platform/path.hpp"
 #include "plugcheck/report/formats.hpp"
 #include "plugcheck/report/json.hpp"
 #include "plugcheck/support/escape.hpp"
@@ -31,9 +32,14 @@ std::uint32_t EndColumn(const Location& place, SourceLines& sources) {
   return OrFirst(place.column) + OrFirst(length);
 }
 
+std::string UriOf(const std::string& path) {
+  if (!lazyplug::platform::IsAbsolute(path)) return EscapeUriPath(path);
+  if (path.starts_with('/')) return (path.starts_with("//") ? "file:" : "file://") + EscapeUriPath(path);
+  return "file:///" + path.substr(0, 2) + EscapeUriPath(path.substr(2));  // a drive keeps its colon
+}
+
 Json SarifPlace(const Location& place, SourceLines& sources) {
-  const std::string path = CheckoutPath(place.file);
-  return {{"artifactLocation", {{"uri", (path.starts_with('/') ? "file://" : "") + EscapeUriPath(path)}}},
+  return {{"artifactLocation", {{"uri", UriOf(CheckoutPath(place.file))}}},
           {"region",
            {{"startLine", OrFirst(place.line)},
             {"startColumn", OrFirst(place.column)},

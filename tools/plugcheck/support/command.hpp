@@ -24,7 +24,14 @@ struct Option {
   std::string value_name = {};  // "MODULE" in "--entry MODULE"
   bool required = false;
   std::vector<std::string> choices = {};
+  bool is_path = false;
 };
+
+// For an option that names a file or a folder. Its target gets `/` for the system's own separator.
+inline Option PathOption(Option option) {
+  option.is_path = true;
+  return option;
+}
 
 using Options = std::vector<Option>;
 

@@ -1,24 +1,23 @@
 #include "plugcheck/support/config.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "manifest/names.hpp"
 #include "manifest/prescan.hpp"
 #include "manifest/syntax_error.hpp"
 #include "manifest/version.hpp"
+#include "platform/path.hpp"
+#include "plugcheck/platform/text.hpp"
 #include "plugcheck/support/config_table.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
 #include "plugcheck/support/location.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/text.hpp"
 #include "plugcheck/support/toml_versions.hpp"
 
 namespace plugcheck {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::uint32_t kConfigFormat = 1;
 
@@ -64,7 +63,7 @@ void ReadPython(const ConfigTable& table, Config& config) {
   }
 }
 
-Config ReadConfig(const ConfigTable& table, const fs::path& file) {
+Config ReadConfig(const ConfigTable& table, const std::string& file) {
   if (table.Number("format").value_or(kConfigFormat) > kConfigFormat) {
     table.Fail("format", "this configuration needs a newer plugcheck");
   }
@@ -86,7 +85,7 @@ Config ReadConfig(const ConfigTable& table, const fs::path& file) {
   return config;
 }
 
-toml::table ParseConfigText(const std::string& written, const fs::path& file) {
+toml::table ParseConfigText(const std::string& written, const std::string& file) {
   const std::string text = AsToml10(written);
   std::optional<lazyplug::manifest::Diagnostic> fault = lazyplug::manifest::Prescan(text);
   try {
@@ -107,9 +106,9 @@ bool MayHaveOurTable(std::string text) {
 }
 
 // Nothing, for a pyproject.toml without our table.
-std::optional<Config> ReadConfigFile(const fs::path& file) {
+std::optional<Config> ReadConfigFile(const std::string& file) {
   const std::string text = ReadFile(file);
-  const bool shared = file.filename() == "pyproject.toml";
+  const bool shared = FileName(file) == "pyproject.toml";
   if (shared && !MayHaveOurTable(text)) return std::nullopt;  // another tool's file is not ours to refuse
   const toml::table root = ParseConfigText(text, file);
   const ConfigTable top(root, file);
@@ -119,14 +118,14 @@ std::optional<Config> ReadConfigFile(const fs::path& file) {
 
 }  // namespace
 
-bool Config::Excludes(const fs::path& path) const {
+bool Config::Excludes(const std::string& path) const {
   if (exclude.empty()) return false;
-  const std::string relative = RelativePath(path, file.parent_path());
+  const std::string relative = RelativePath(path, std::string(FolderOf(file)));
   return std::ranges::any_of(exclude, [&](std::string pattern) {
     while (pattern.ends_with('/')) pattern.pop_back();
     const auto matches = [&](const std::string& glob) {
-      return (relative + "/").starts_with(glob + "/") ||
-             ::fnmatch(glob.c_str(), relative.c_str(), FNM_LEADING_DIR) == 0;
+      return (relative + "/").starts_with(glob + "/") || platform::MatchesGlob(relative, glob) ||
+             platform::MatchesGlob(relative, glob + "/*");
     };
     if (pattern.starts_with("./")) return matches(pattern.substr(2));
     if (pattern.starts_with("**/")) return matches(pattern) || matches(pattern.substr(3));
@@ -135,27 +134,26 @@ bool Config::Excludes(const fs::path& path) const {
 }
 
 void ConfigOptions::Declare(Options& options) {
-  options.push_back({"--config", &file_, "Read this configuration, not the nearest one", "FILE"});
+  options.push_back(PathOption({"--config", &file_, "Read this configuration, not the nearest one", "FILE"}));
   options.push_back({"--isolated", &isolated_, "Look for no configuration"});
 }
 
-Config ConfigOptions::Load(const fs::path& checked_path) const {
+Config ConfigOptions::Load(const std::string& checked_path) const {
   if (!file_.empty()) {
     if (auto config = ReadConfigFile(file_)) return *std::move(config);
     throw Failure(file_ + " has no [tool.plugcheck] table");
   }
   if (isolated_) return {};
-  fs::path directory = fs::absolute(checked_path.empty() ? "." : checked_path).lexically_normal();
-  for (;; directory = directory.parent_path()) {
+  const bool is_absolute = lazyplug::platform::IsAbsolute(checked_path);
+  const std::string start = AbsolutePath(checked_path);
+  for (std::string_view folder = start;; folder = FolderOf(folder)) {
     for (const char* name : {"plugcheck.toml", "pyproject.toml"}) {
-      const fs::path file = directory / name;
-      if (std::error_code error; !fs::exists(file, error)) continue;
-      if (auto config =
-              ReadConfigFile(checked_path.is_absolute() ? file.string() : RelativePath(file, "."))) {
+      const std::string file = JoinPath(folder, name);
+      if (!Exists(file)) continue;
+      if (auto config = ReadConfigFile(is_absolute ? file : RelativePath(file, ".")))
         return *std::move(config);
-      }
     }
-    if (!directory.has_relative_path()) return {};
+    if (FolderOf(folder) == folder) return {};
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -32,7 +31,7 @@ struct Config {
     std::string place;  // in the configuration
   };
 
-  std::filesystem::path file;  // empty when there is none
+  std::string file;  // empty when there is none
   std::vector<std::string> exclude;
   std::string baseline;
   std::vector<std::string> plugin_paths;
@@ -45,7 +44,7 @@ struct Config {
   std::vector<Forbidden> forbidden;
 
   // Whether `exclude` matches the file or a directory above it.
-  bool Excludes(const std::filesystem::path& path) const;
+  bool Excludes(const std::string& path) const;
 };
 
 // The options that choose a configuration.
@@ -54,7 +53,7 @@ class ConfigOptions {
   void Declare(Options& options);
 
   // Reads --config, or else the nearest configuration in or above `checked_path`. Throws Failure.
-  Config Load(const std::filesystem::path& checked_path) const;
+  Config Load(const std::string& checked_path) const;
 
  private:
   std::string file_;

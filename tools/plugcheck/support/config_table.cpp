@@ -1,11 +1,12 @@
 #include "plugcheck/support/config_table.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/text.hpp"
+#include "platform/path.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/location.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/text.hpp"
 
 namespace plugcheck {
@@ -73,7 +74,7 @@ std::vector<ConfigTable> ConfigTable::Tables(std::string_view key) const {
 }
 
 std::string ConfigTable::Resolve(std::string_view path) const {
-  return (std::filesystem::path(file_).parent_path() / path).lexically_normal();
+  return NormalPath(JoinPath(FolderOf(file_), lazyplug::platform::WithSlashes(std::string(path))));
 }
 
 std::string ConfigTable::Place(std::string_view key) const {

@@ -1,13 +1,11 @@
 #include "plugcheck/support/terminal.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <clocale>
 #include <cstdio>
 #include <cstdlib>
-#include <cwchar>
 
+#include "plugcheck/platform/streams.hpp"
+#include "plugcheck/platform/text.hpp"
 #include "plugcheck/support/escape.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -18,31 +16,22 @@ bool& ColorEnabled() {
   static bool enabled = [] {
     const char* no_color = std::getenv("NO_COLOR");
     const char* terminal = std::getenv("TERM");
-    return ::isatty(STDOUT_FILENO) == 1 && (no_color == nullptr || *no_color == '\0') &&
+    return platform::IsTerminal(stdout) && (no_color == nullptr || *no_color == '\0') &&
            (terminal == nullptr || std::string_view(terminal) != "dumb");
   }();
   return enabled;
 }
 
-// In a fixed locale, so that output doesn't depend on the user's.
-std::size_t CharacterWidth(char32_t character) {
-  if (character < 0x300) return 1;
-  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = ::uselocale(utf8);
-  const int width = ::wcwidth(static_cast<wchar_t>(character));
-  ::uselocale(previous);
-  return width < 0 ? 1 : width;
-}
-
 }  // namespace
 
-void Print(std::string_view text) {
-  if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
+void Print(std::string_view text) { platform::Write(stdout, text); }
+
+void PrintAside(std::string_view text) {
+  platform::Write(stderr, text);
+  std::fflush(stderr);
 }
 
-void Warn(std::string_view text) {
-  std::fprintf(stderr, "plugcheck: warning: %s\n", Printable(text).c_str());
-}
+void Warn(std::string_view text) { PrintAside("plugcheck: warning: " + Printable(text) + "\n"); }
 
 void SetColor(bool enabled) { ColorEnabled() = enabled; }
 
@@ -54,7 +43,10 @@ std::string Styled(Style style, std::string_view text) {
 
 std::size_t DisplayWidth(std::string_view text) {
   std::size_t width = 0;
-  while (!text.empty()) width += CharacterWidth(TakeCharacter(text));
+  while (!text.empty()) {
+    const char32_t character = TakeCharacter(text);
+    width += character < 0x300 ? 1 : platform::CharacterWidth(character);
+  }
   return width;
 }
 

@@ -9,6 +9,8 @@ namespace plugcheck {
 
 // Writes to standard output. `main` reports a failed write.
 void Print(std::string_view text);
+// Writes to standard error.
+void PrintAside(std::string_view text);
 // Writes a line to standard error, for a doubt that is no finding. Standard output stays parsable.
 void Warn(std::string_view text);
 

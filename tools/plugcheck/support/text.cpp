@@ -1,9 +1,6 @@
 #include "plugcheck/support/text.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <utility>
 
 #include "base/text.hpp"
 
@@ -23,24 +20,6 @@ void AppendCharacter(std::string& text, char32_t character) {
   constexpr char32_t kLead[] = {0, 0xC0, 0xE0, 0xF0};
   text += static_cast<char>(kLead[tail] | character >> (6 * tail));
   for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> (6 * i) & 0x3F));
-}
-
-Conversion Convert(std::string_view input, const std::string& from, const std::string& to,
-                   std::string& output) {
-  iconv_t converter = iconv_open(to.c_str(), from.c_str());
-  if (converter == reinterpret_cast<iconv_t>(-1)) return Conversion::kUnknownEncoding;
-  char* in = const_cast<char*>(input.data());
-  std::size_t in_left = input.size();
-  std::string buffer(4 * input.size() + 8, '\0');
-  char* out = buffer.data();
-  std::size_t out_left = buffer.size();
-  // With //IGNORE, glibc returns early after skipping something.
-  for (std::size_t before = 0; std::exchange(before, in_left) != in_left;)
-    iconv(converter, &in, &in_left, &out, &out_left);
-  iconv(converter, nullptr, nullptr, &out, &out_left);  // ends the shift state
-  iconv_close(converter);
-  output.append(buffer.data(), out);
-  return in_left == 0 ? Conversion::kDone : Conversion::kBadInput;
 }
 
 std::string_view TakeLine(std::string_view& text) {

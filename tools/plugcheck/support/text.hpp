@@ -13,12 +13,6 @@ inline constexpr char32_t kReplacementCharacter = 0xFFFD;
 char32_t TakeCharacter(std::string_view& text);
 void AppendCharacter(std::string& text, char32_t character);
 
-enum class Conversion { kDone, kUnknownEncoding, kBadInput };
-
-// Appends `input` to `output` in another encoding, as far as it is valid. The names are iconv's.
-Conversion Convert(std::string_view input, const std::string& from, const std::string& to,
-                   std::string& output);
-
 // The first line, without its newline, which is removed from `text`.
 std::string_view TakeLine(std::string_view& text);
 

@@ -1,9 +1,9 @@
 // The one way in which plugcheck changes the user's files.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace plugcheck {
@@ -11,7 +11,7 @@ namespace plugcheck {
 inline constexpr char kChangedMeanwhile[] = "it changed while plugcheck was running; run the command again";
 
 struct FileChange {
-  std::filesystem::path path;
+  std::string path;
   std::string bytes;
   // What the command read there, and so may replace. With none, there must be no file.
   std::optional<std::string> old = {};
@@ -25,8 +25,8 @@ struct FileChange {
 // since that one could take a signal.
 void WriteFiles(const std::vector<FileChange>& changes);
 
-// For FileChange::old. Throws Failure if there is a file that cannot be read.
-std::optional<std::string> ReadIfPresent(const std::filesystem::path& path);
+// A path in `folder` that nothing has, for a hidden file of ours.
+std::string SpareName(std::string_view folder);
 
 // Generated text, with the byte order mark and the line ends that git or an editor gave its earlier version.
 std::string SavedLike(const std::optional<std::string>& old, const std::string& text);

@@ -11,7 +11,7 @@
 #include "plugcheck/native/speedup/run.hpp"
 #include "plugcheck/native/speedup/stub_library.hpp"
 #include "plugcheck/support/failure.hpp"
-#include "plugcheck/support/writer.hpp"
+#include "plugcheck/support/files.hpp"
 
 namespace plugcheck::native {
 namespace {

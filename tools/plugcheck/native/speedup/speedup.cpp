@@ -16,6 +16,7 @@
 #include "plugcheck/native/speedup/stub_library.hpp"
 #include "plugcheck/native/speedup/use.hpp"
 #include "plugcheck/native/system_linker.hpp"
+#include "plugcheck/platform/programs.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -27,7 +28,7 @@ namespace fs = std::filesystem;
 // Its last link stays, for a program may go by its name.
 std::string FindProgram(const std::string& name) {
   std::error_code error;
-  fs::path path = SearchPath(name);
+  fs::path path = platform::FindProgram(name);
   if (!fs::exists(path, error)) throw Failure("there is no program " + Quoted(name) + "; give its path");
   path = fs::absolute(path);
   return fs::equivalent(path, path.lexically_normal(), error) ? path.lexically_normal() : path;

@@ -20,6 +20,7 @@ struct LibraryReport {
 };
 
 // Reads each named plugin's library, its variants for this architecture and its devices'. Runs none of them.
+// It is in elf_rules.cpp on Linux, and elsewhere in library_file_rules.cpp.
 LibraryReport CheckLibraries(const PluginSet& set, Reporter& reporter);
 
 }  // namespace plugcheck

@@ -1,22 +1,16 @@
 #include "plugcheck/plugins/rules/load_rules.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
-#include <iterator>
 #include <lazyplug/registry.hpp>
-#include <sstream>
 
 #include "base/text.hpp"
-#include "plugcheck/native/child_process.hpp"
-#include "plugcheck/native/memory_use.hpp"
+#include "plugcheck/platform/streams.hpp"
+#include "plugcheck/plugins/load_trial.hpp"
 #include "plugcheck/plugins/plugin_graph.hpp"
 #include "plugcheck/plugins/rules/code_rules.hpp"
 #include "plugcheck/report/json.hpp"
 #include "plugcheck/support/escape.hpp"
-#include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/terminal.hpp"
 #include "plugcheck/support/text.hpp"
 
@@ -60,36 +54,8 @@ struct LoadRow {
   std::string plugin;
   std::string status;  // ok, failed, crashed, timeout or skipped
   std::string reason = {};
-  std::string library = {};
-  std::int64_t mapping_us = 0;
-  std::int64_t init_us = 0;
-  std::int64_t memory_bytes = 0;
+  LoadCost cost = {};
 };
-
-// The child's messages are "ready" once what the plugin requires is loaded, and then either "loaded
-// MAPPING_US INIT_US BYTES LIBRARY" and "stopped", or "error CODE CHAIN..." and one each for the plugin,
-// file, cause and remedy.
-constexpr std::size_t kMessagesOfError = 6;
-
-void LoadAndStop(const lazyplug::Registry& registry, const std::string& name,
-                 const std::vector<std::string>& required, const SendMessage& send) {
-  lazyplug::Result<void> result = registry.Preload(required);
-  const MemoryUse before;
-  send("ready");
-  if (result) result = registry.Preload({name});
-  if (!result) {
-    const lazyplug::Error& error = result.error();
-    send(Cat("error ", static_cast<int>(error.code), " ", Join(error.chain, " ")));
-    for (const std::string& field : {error.plugin, error.file, error.cause, error.remedy}) send(field);
-    return;
-  }
-  const std::int64_t bytes = MemoryUse().GrowthSince(before);
-  const lazyplug::LoadRecord record = *registry.Status(name)->load;
-  send(Cat("loaded ", record.mapping.count() / 1000, " ", record.init.count() / 1000, " ", bytes, " ",
-           record.library));
-  registry.Close();
-  send("stopped");
-}
 
 std::string LastLines(std::string_view output) {
   constexpr int kLines = 8;
@@ -110,15 +76,15 @@ class Progress {
   explicit Progress(std::size_t total) : total_(total) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() { std::fputs(terminal_ ? "\r\033[K" : "", stderr); }
+  ~Progress() { PrintAside(terminal_ ? "\r\033[K" : ""); }
 
   void Show(const std::string& name) {
-    std::fprintf(stderr, terminal_ ? "\r\033[K[%zu/%zu] %s" : "[%zu/%zu] %s\n", ++done_, total_,
-                 Printable(name).c_str());
+    const std::string line = Cat("[", ++done_, "/", total_, "] ", Printable(name));
+    PrintAside(terminal_ ? "\r\033[K" + line : line + "\n");
   }
 
  private:
-  bool terminal_ = ::isatty(STDERR_FILENO) == 1;
+  bool terminal_ = platform::IsTerminal(stderr);
   std::size_t total_;
   std::size_t done_ = 0;
 };
@@ -126,12 +92,14 @@ class Progress {
 class LoadChecker {
  public:
   LoadChecker(const PluginSet& set, const Config& config, double timeout_seconds, Reporter& reporter)
-      : set_(set), timeout_(timeout_seconds), reporter_(reporter), registry_(Open(set, config)) {}
+      : set_(set),
+        reporter_(reporter),
+        trials_(set, config, std::chrono::duration<double>(timeout_seconds)) {}
 
   // `name` is the plugin's, or that of one of its devices' libraries: "float8:cuda".
   LoadRow Load(const Plugin& plugin, const std::string& name, const std::vector<std::string>& required) {
     LoadRow row{name, "skipped"};
-    const auto status = registry_.Status(name);
+    const auto status = trials_.registry().Status(name);
     if (!status || status->state != lazyplug::PluginState::kUnloaded) {
       const bool needs_python =
           status && status->error && status->error->code == lazyplug::ErrorCode::kUnavailable;
@@ -141,51 +109,28 @@ class LoadChecker {
                                   : "what it requires is missing, unfit, in a cycle or part of the host";
       return row;
     }
-    if (const lazyplug::Manifest* found = *registry_.FindManifest(plugin.name());
+    if (const lazyplug::Manifest* found = *trials_.registry().FindManifest(plugin.name());
         found->file != plugin.manifest.file) {
       row.reason = "a registry would find " + set_.Spelled(found->file) + " first";
       return row;
     }
-    const ChildOutcome child =
-        RunInChild([&](const SendMessage& send) { LoadAndStop(registry_, name, required, send); }, timeout_);
-
-    std::istringstream result(child.messages.size() > 1 ? child.messages[1] : "");
-    std::string word;
-    result >> word;
-    if (child.messages.size() == kMessagesOfError) {
-      int code = 0;
-      result >> code;
+    LoadTrial trial = trials_.Run(name, required);
+    if (trial.error) {
       row.status = "failed";
-      ReportError(
-          plugin, name,
-          {.code = static_cast<lazyplug::ErrorCode>(code),
-           .plugin = child.messages[2],
-           .file = set_.Spelled(child.messages[3]),
-           .cause = child.messages[4],
-           .remedy = child.messages[5],
-           .chain = {std::istream_iterator<std::string>(result), std::istream_iterator<std::string>()}});
-    } else if (child.messages.size() == 3 && child.end == ChildOutcome::End::kExited) {
+      trial.error->file = set_.Spelled(trial.error->file);
+      ReportError(plugin, name, *trial.error);
+    } else if (trial.cost) {
       row.status = "ok";
-      result >> row.mapping_us >> row.init_us >> row.memory_bytes >> std::ws;
-      row.library = set_.Spelled({std::istreambuf_iterator(result), {}});
+      row.cost = *trial.cost;
+      row.cost.library = set_.Spelled(row.cost.library);
     } else {
-      row.status = child.end == ChildOutcome::End::kTimedOut ? "timeout" : "crashed";
-      ReportDeath(plugin, Quoted(name), child);
+      row.status = trial.child.timed_out ? "timeout" : "crashed";
+      ReportDeath(plugin, Quoted(name), trial);
     }
     return row;
   }
 
  private:
-  // Opening touches no library, so it is done once, here, and each child inherits it.
-  static lazyplug::Registry Open(const PluginSet& set, const Config& config) {
-    const auto& directories = set.catalog().directories();
-    lazyplug::Options options{.paths = {directories.begin(), directories.end()}, .default_paths = false};
-    if (config.host) options.host = lazyplug::Host{config.host->name, config.host->version};
-    auto registry = lazyplug::Registry::Open(std::move(options));
-    if (!registry) throw Failure(registry.error().message);
-    return *std::move(registry);
-  }
-
   void Report(const Plugin& plugin, Rule rule, std::string message, std::string help) {
     reporter_.Add(
         {rule, std::move(message), set_.Locate(plugin, plugin.manifest.name_position), std::move(help)});
@@ -205,19 +150,18 @@ class LoadChecker {
                    .json_fields = [error](Json& json) { json["error"] = ErrorAsJson(error); }});
   }
 
-  void ReportDeath(const Plugin& plugin, const std::string& name, const ChildOutcome& child) {
-    constexpr const char* kStages[] = {"while what it requires was loading", "while loading",
-                                       "while shutting down", "in a static destructor, at exit"};
-    const char* stage = kStages[std::min<std::size_t>(child.messages.size(), 3)];
-    if (child.end == ChildOutcome::End::kTimedOut) {
+  void ReportDeath(const Plugin& plugin, const std::string& name, const LoadTrial& trial) {
+    const platform::ChildOutcome& child = trial.child;
+    const char* stage = trial.Stage();
+    if (child.timed_out) {
       return Report(plugin, kLoadTimeoutRule, Cat(name, " ran out of time ", stage),
                     "look for a deadlock or slow work in its static constructors, init and shutdown, or "
                     "raise --timeout" +
                         LastLines(child.output));
     }
-    const std::string how = child.end == ChildOutcome::End::kExited
-                                ? Cat("ended the process with status ", child.code)
-                                : Cat("crashed with signal ", child.code, " (", ::strsignal(child.code), ")");
+    const std::string how = child.ending.crash.empty()
+                                ? Cat("ended the process with status ", child.ending.status)
+                                : "crashed with " + child.ending.crash;
     Report(plugin, kLoadCrashRule, Cat(name, " ", how, " ", stage),
            "a host would die too; do no work in static constructors or destructors, and fail from init with "
            "an error" +
@@ -225,9 +169,8 @@ class LoadChecker {
   }
 
   const PluginSet& set_;
-  std::chrono::duration<double> timeout_;
   Reporter& reporter_;
-  lazyplug::Registry registry_;
+  LoadTrials trials_;
 };
 
 Summary SummaryOf(std::vector<LoadRow> rows) {
@@ -236,8 +179,9 @@ Summary SummaryOf(std::vector<LoadRow> rows) {
       {"PLUGIN", "STATUS", "MAPPING", "INIT", "MEMORY", "LIBRARY"}};
   for (const LoadRow& row : rows) {
     if (row.status == "ok") {
-      table.push_back({row.plugin, row.status, Milliseconds(row.mapping_us), Milliseconds(row.init_us),
-                       Cat(row.memory_bytes / 1024, " KiB"), row.library});
+      table.push_back({row.plugin, row.status, Milliseconds(row.cost.mapping_us),
+                       Milliseconds(row.cost.init_us), Cat(row.cost.memory_bytes / 1024, " KiB"),
+                       row.cost.library});
     } else {
       table.push_back(
           {row.plugin, row.status, "-", "-", "-", row.reason.empty() ? "" : "(" + row.reason + ")"});
@@ -248,10 +192,10 @@ Summary SummaryOf(std::vector<LoadRow> rows) {
       Json load = {{"plugin", row.plugin}, {"status", row.status}};
       if (!row.reason.empty()) load["reason"] = row.reason;
       if (row.status == "ok") {
-        load.update({{"library", row.library},
-                     {"mapping_us", row.mapping_us},
-                     {"init_us", row.init_us},
-                     {"memory_bytes", row.memory_bytes}});
+        load.update({{"library", row.cost.library},
+                     {"mapping_us", row.cost.mapping_us},
+                     {"init_us", row.cost.init_us},
+                     {"memory_bytes", row.cost.memory_bytes}});
       }
       return load;
     });

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <bitset>
-#include <filesystem>
 #include <map>
 
 #include "base/text.hpp"
 #include "platform/cpu.hpp"
 #include "plugcheck/plugins/rules/rules.hpp"
 #include "plugcheck/report/file_rules.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "runtime/search_path.hpp"
 
 namespace plugcheck {
@@ -113,14 +113,12 @@ class ManifestChecker {
   static constexpr std::size_t kMaxNameComparisons = 1'000'000;
 
   std::string HelpForMissing(const Plugin& plugin, const std::string& name) {
-    const auto beside = std::filesystem::path(plugin.manifest.file).replace_filename(name + ".toml");
-    if (std::error_code error; std::filesystem::exists(beside, error)) {
+    const std::string beside = JoinPath(FolderOf(plugin.manifest.file), name + ".toml");
+    if (Exists(beside))
       return set_.Spelled(beside) + " is there, but it is no manifest: it has no [plugin] table";
-    }
-    for (const std::filesystem::path directory : default_directories_) {
-      if (std::error_code error; std::filesystem::exists(directory / (name + ".toml"), error))
-        return "a registry's default paths have it; add --plugin-path " +
-               directory.lexically_normal().string();
+    for (const std::string& directory : default_directories_) {
+      if (Exists(JoinPath(directory, name + ".toml")))
+        return "a registry's default paths have it; add --plugin-path " + NormalPath(directory);
     }
     const std::string_view near = NearestPlugin(name);
     if (!near.empty() && near != plugin.name()) return Cat("did you mean '", near, "'?");

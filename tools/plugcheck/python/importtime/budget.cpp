@@ -1,8 +1,8 @@
 #include "plugcheck/python/importtime/budget.hpp"
 
-#include <charconv>
 #include <cmath>
 
+#include "base/real.hpp"
 #include "plugcheck/python/importtime/views.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/text.hpp"
@@ -22,7 +22,7 @@ Budget::Budget(const std::string& text) : text_(text) {
   limit_ = text.substr(equals + 1);
   growth_ = limit_.starts_with('+');
   const char* end = limit_.data() + limit_.size();
-  const auto number = std::from_chars(limit_.data() + (growth_ ? 1 : 0), end, amount_);
+  const auto number = lazyplug::base::FromChars(limit_.data() + (growth_ ? 1 : 0), end, amount_);
   std::string_view unit(number.ptr, end);
   if (unit.starts_with(' ')) unit.remove_prefix(1);
   percent_ = growth_ && unit == "%";

@@ -147,12 +147,26 @@ void GroupByLabel(const Prefixes& prefixes, std::vector<Row>& rows) {
   for (auto& [group, members] : by_group) std::ranges::move(members, std::back_inserter(rows));
 }
 
+// `2> log` writes UTF-16 in Windows PowerShell. Empty without its mark. Half a pair is left out.
+std::string FromUtf16(std::string_view bytes) {
+  const int high = bytes.starts_with("\xFF\xFE") ? 1 : 0;
+  if (high == 0 && !bytes.starts_with("\xFE\xFF")) return "";
+  std::string text;
+  char32_t last = 0;
+  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    const char32_t unit = (bytes[at + high] & 0xFF) << 8 | (bytes[at + 1 - high] & 0xFF);
+    if (unit >> 11 != 0x1B) AppendCharacter(text, unit);
+    if (unit >> 10 == 0x37 && last >> 10 == 0x36)
+      AppendCharacter(text, 0x10000 + ((last & 0x3FF) << 10 | (unit & 0x3FF)));
+    last = unit;
+  }
+  return text;
+}
+
 }  // namespace
 
 Log ParseLog(std::string_view bytes) {
-  std::string decoded;  // `2> log` writes UTF-16 in Windows PowerShell
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-    Convert(bytes, "UTF-16", "UTF-8//IGNORE", decoded);
+  const std::string decoded = FromUtf16(bytes);
   std::string_view text = decoded.empty() ? bytes : decoded;
   // A lone CR ends a line only where nothing else does. Elsewhere it redraws a progress bar.
   const char newline = text.find('\n') == std::string_view::npos ? '\r' : '\n';

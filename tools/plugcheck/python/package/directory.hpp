@@ -21,7 +21,4 @@ struct Listing : std::map<std::string, Candidates, std::less<>> {
 
 Listing ListDirectory(const std::string& directory);
 
-// `name` in `directory`, where the empty string is the working directory.
-std::string JoinPath(const std::string& directory, const std::string& name);
-
 }  // namespace plugcheck::python

@@ -1,18 +1,16 @@
 #include "plugcheck/python/package/layout.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <string_view>
 
 #include "plugcheck/python/package/directory.hpp"
 #include "plugcheck/python/syntax/import_statements.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 
 namespace plugcheck::python {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t kSampledFiles = 32;
 constexpr int kSampledDepth = 4;
@@ -20,27 +18,17 @@ constexpr std::string_view kProjectFiles[] = {"pyproject.toml", "setup.py", "set
 constexpr std::string_view kNotShipped[] = {"benchmarks", "build",   "conftest", "doc",  "docs",  "examples",
                                             "noxfile",    "scripts", "setup",    "test", "tests", "venv"};
 
-bool IsFile(const fs::path& path) {
-  std::error_code error;
-  return fs::is_regular_file(path, error);
-}
+bool IsPackage(const std::string& directory) { return IsFile(JoinPath(directory, "__init__.py")); }
 
-bool IsPackage(const fs::path& directory) { return IsFile(directory / "__init__.py"); }
+std::string Above(const std::string& path) { return NormalPath(JoinPath(path, "..")); }
 
-fs::path Normal(const fs::path& path) {
-  const fs::path normal = path.lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
-}
-
-std::string NameOf(const fs::path& path) { return Normal(fs::absolute(path)).filename(); }
-
-std::string Spelled(const fs::path& directory) { return directory == "." ? "" : directory.string(); }
+std::string Spelled(const std::string& directory) { return directory == "." ? "" : directory; }
 
 // A module or package, under the packages that enclose it.
-Placement Place(const fs::path& path, std::string name) {
-  fs::path root = Normal(path / "..");
-  for (; IsPackage(root) && IsIdentifier(NameOf(root)); root = Normal(root / ".."))
-    name.insert(0, NameOf(root) + ".");
+Placement Place(const std::string& path, std::string name) {
+  std::string root = Above(path);
+  for (; IsPackage(root) && IsIdentifier(NameOnDisk(root)); root = Above(root))
+    name.insert(0, NameOnDisk(root) + ".");
   return {Spelled(root), name};
 }
 
@@ -56,15 +44,15 @@ void SampleSources(const std::string& directory, int depth, std::vector<std::str
   }
 }
 
-std::vector<std::string> SampleSources(const fs::path& directory) {
+std::vector<std::string> SampleSources(const std::string& directory) {
   std::vector<std::string> files;
   SampleSources(directory, kSampledDepth, files);
   return files;
 }
 
 // A folder without __init__.py is a namespace package or a root. The imports in its files tell which.
-bool IsNamespacePackage(const fs::path& directory, const std::vector<std::string>& files) {
-  const std::string own_name = NameOf(directory);
+bool IsNamespacePackage(const std::string& directory, const std::vector<std::string>& files) {
+  const std::string own_name = NameOnDisk(directory);
   if (!IsIdentifier(own_name) || own_name == "src") return false;
   const Listing children = ListDirectory(directory);
   int votes = 0;
@@ -86,14 +74,15 @@ bool IsNamespacePackage(const fs::path& directory, const std::vector<std::string
 }
 
 // What a folder on sys.path offers. At the top of a project, packages hide the scripts beside them.
-std::vector<Placement> PlaceChildren(const fs::path& root, bool is_project) {
+std::vector<Placement> PlaceChildren(const std::string& root, bool is_project) {
   std::vector<Placement> packages;
   std::vector<Placement> others;
   for (const auto& [name, candidates] : ListDirectory(root)) {
     if (!IsIdentifier(name) || (is_project && std::ranges::count(kNotShipped, name) != 0)) continue;
-    if (candidates.folder && (IsPackage(root / name) || !ListDirectory(root / name).error.empty())) {
+    const std::string path = JoinPath(root, name);
+    if (candidates.folder && (IsPackage(path) || !ListDirectory(path).error.empty())) {
       packages.push_back({Spelled(root), name});
-    } else if (candidates.source || (candidates.folder && !SampleSources(root / name).empty())) {
+    } else if (candidates.source || (candidates.folder && !SampleSources(path).empty())) {
       others.push_back({Spelled(root), name});
     }
   }
@@ -104,22 +93,25 @@ std::vector<Placement> PlaceChildren(const fs::path& root, bool is_project) {
 }  // namespace
 
 std::vector<Placement> FindPlacements(const std::string& path) {
-  fs::path place = Normal(path);
+  std::string place = NormalPath(path);
   if (IsFile(place)) {
-    if (place.extension() != ".py") return {};
-    if (place.stem() != "__init__") return {Place(place, place.stem())};
-    place = Normal(place / "..");
+    const std::string file = NameOnDisk(place);
+    if (!file.ends_with(".py") || file == ".py") return {};
+    if (file != "__init__.py") return {Place(place, file.substr(0, file.rfind('.')))};
+    place = Above(place);
   }
-  if (IsPackage(place)) return {Place(place, NameOf(place))};
-  if (!IsPackage(place / "src") && !SampleSources(place / "src").empty()) {
-    return PlaceChildren(Normal(place / "src"), false);
-  }
-  if (std::ranges::any_of(kProjectFiles, [&](std::string_view file) { return IsFile(place / file); })) {
+  if (IsPackage(place)) return {Place(place, NameOnDisk(place))};
+  if (const std::string src = NormalPath(JoinPath(place, "src"));
+      !IsPackage(src) && !SampleSources(src).empty())
+    return PlaceChildren(src, false);
+  if (std::ranges::any_of(kProjectFiles,
+                          [&](std::string_view file) { return IsFile(JoinPath(place, file)); })) {
     return PlaceChildren(place, true);
   }
   const std::vector<std::string> files = SampleSources(place);
   if (files.empty()) return {};
-  if (IsPackage(place / "..") || IsNamespacePackage(place, files)) return {Place(place, NameOf(place))};
+  if (IsPackage(JoinPath(place, "..")) || IsNamespacePackage(place, files))
+    return {Place(place, NameOnDisk(place))};
   return PlaceChildren(place, false);
 }
 

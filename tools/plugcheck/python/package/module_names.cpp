@@ -1,5 +1,6 @@
 #include "plugcheck/python/package/module_names.hpp"
 
+#include "plugcheck/platform/python.hpp"
 #include "plugcheck/python/package/name_table.hpp"
 
 namespace plugcheck::python {
@@ -63,6 +64,10 @@ std::optional<std::string> AbsoluteName(std::string_view package, std::string_vi
 
 bool IsStandardModule(std::string_view name) { return StandardModules().InAnyVersion(TopOf(name)); }
 
-bool IsAlwaysInstalled(std::string_view name, int minor) { return StandardModules().Has(TopOf(name), minor); }
+bool IsAlwaysInstalled(std::string_view name, int minor) {
+  static const bool on_posix = std::string_view(platform::Python().os_name) == "posix";
+  static const NameTable posix_only = {{"curses fcntl grp posix pty pwd resource syslog termios tty"}};
+  return StandardModules().Has(TopOf(name), minor) && (on_posix || !posix_only.InAnyVersion(TopOf(name)));
+}
 
 }  // namespace plugcheck::python

@@ -2,27 +2,24 @@
 
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <future>
 #include <set>
 #include <thread>
 #include <unordered_map>
 #include <utility>
 
+#include "platform/file.hpp"
+#include "plugcheck/platform/stack.hpp"
 #include "plugcheck/python/package/directory.hpp"
 #include "plugcheck/python/package/layout.hpp"
 #include "plugcheck/python/package/module_names.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/files.hpp"
+#include "plugcheck/support/paths.hpp"
 #include "plugcheck/support/text.hpp"
 
 namespace plugcheck::python {
 namespace {
-
-std::string CanonicalPath(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-}
 
 void OnAllCores(std::size_t count, const std::function<void(std::size_t)>& visit) {
   constexpr std::size_t kItemsPerThread = 8;
@@ -33,7 +30,7 @@ void OnAllCores(std::size_t count, const std::function<void(std::size_t)>& visit
   const auto wanted = std::min<std::size_t>(std::thread::hardware_concurrency(), count / kItemsPerThread);
   // With no policy given, std::async makes do without a thread if it cannot get one.
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < wanted) helpers.push_back(std::async(work));
+  while (helpers.size() + 1 < wanted) helpers.push_back(std::async(platform::WithUsualStack, work));
   work();
   for (std::future<void>& helper : helpers) helper.get();
 }
@@ -57,8 +54,8 @@ Tree Module::Parse(Tree::Detail detail) const {
   try {
     return Tree::Parse(replacement_ != nullptr ? *replacement_ : ReadFile(path, kMaxSourceBytes), detail);
   } catch (const Failure&) {
-    std::error_code error;
-    if (std::filesystem::file_size(path, error) > kMaxSourceBytes && !error) return Tree::TooLarge();
+    const auto status = lazyplug::platform::StatusOf(path);
+    if (status && status->stamp.size > kMaxSourceBytes) return Tree::TooLarge();
     throw;
   }
 }
@@ -185,7 +182,7 @@ struct Package::Finder {
         candidates.source && !candidates.compiled.empty() && !candidates.compiled.ends_with(".pyc");
     module.directories.clear();
     if (overlay.empty()) return true;
-    if (const auto found = overlay.find(CanonicalPath(module.path)); found != overlay.end()) {
+    if (const auto found = overlay.find(ResolvedPath(module.path)); found != overlay.end()) {
       module.replacement_ = &found->second;
     }
     return true;
@@ -202,21 +199,18 @@ struct Package::Finder {
 
 Package::Package(const std::vector<std::string>& paths, PackageOptions options)
     : options_(std::move(options)), finder_(std::make_unique<Finder>()) {
-  std::error_code error;
   for (const std::string& directory : options_.search_paths) {
-    if (!std::filesystem::is_directory(directory, error)) {
+    if (!IsFolder(directory)) {
       throw Failure("the search path " + directory + " is not a folder; name one such as site-packages");
     }
     finder_->RequireReadable(directory);
   }
   finder_->search_paths = options_.search_paths;
-  for (auto& [path, bytes] : options_.overlay) finder_->overlay[CanonicalPath(path)] = std::move(bytes);
+  for (auto& [path, bytes] : options_.overlay) finder_->overlay[ResolvedPath(path)] = std::move(bytes);
 
   std::vector<Placement> placements;
   for (const std::string& path : paths) {
-    if (!std::filesystem::exists(path, error)) {
-      throw Failure("cannot read " + path + ": " + (error ? error.message() : "No such file or directory"));
-    }
+    RealPath(path);  // to be refused if it is not there
     finder_->RequireReadable(path);
     const std::vector<Placement> found = FindPlacements(path);
     if (found.empty()) throw Failure(path + " holds no Python source; name the folder that has __init__.py");
@@ -232,7 +226,7 @@ Package::Package(const std::vector<std::string>& paths, PackageOptions options)
     const std::string& first = finder_->own_roots[top].front();
     const Module* module = finder_->Find(top);
     if (module != nullptr && module->kind != Module::Kind::kNamespace &&
-        CanonicalPath(JoinPath(root, top)) != CanonicalPath(JoinPath(first, top))) {
+        ResolvedPath(JoinPath(root, top)) != ResolvedPath(JoinPath(first, top))) {
       throw Failure(JoinPath(first, top) + " and " + JoinPath(root, top) + " are both package " +
                     Quoted(top) + "; give them in separate runs");
     }
@@ -259,7 +253,7 @@ Package::~Package() = default;
 void Package::Collect(const Module& module, std::vector<const Module*>& linked) {
   if (options_.exclude && options_.exclude(module.path)) return;
   if (!module.directories.empty() &&
-      !finder_->visited.insert(CanonicalPath(module.directories.front())).second)
+      !finder_->visited.insert(ResolvedPath(module.directories.front())).second)
     return;
   if (module.kind == Module::Kind::kSource) modules_.push_back(&module);
   if (module.directories.empty()) return;

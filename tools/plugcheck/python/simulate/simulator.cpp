@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "graph/reach.hpp"
+#include "plugcheck/platform/stack.hpp"
 #include "plugcheck/python/simulate/explain.hpp"
 #include "plugcheck/python/simulate/session.hpp"
 #include "plugcheck/support/text.hpp"
@@ -145,7 +146,8 @@ Outcome Simulator::Run(std::string_view entry) {
 Survey Simulator::RunAll(const std::vector<std::string>& entries) {
   std::vector<std::optional<Problem>> hidden(entries.size());
   std::vector<Impl::Result> results(entries.size());
-  std::future<void> second = std::async([&] {  // which makes do without a thread if it must
+  // std::async makes do without a thread if it must.
+  std::future<void> second = std::async(platform::WithUsualStack, [&] {
     impl_->cautious().ForEach(
         entries.size(), [&](std::size_t i) { hidden[i] = FindHiddenCycle(impl_->cautious(), entries[i]); });
   });

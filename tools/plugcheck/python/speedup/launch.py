@@ -12,10 +12,11 @@ if sys.version_info < (3, 10) or sys.implementation.name != "cpython":
     )
     sys.exit()
 
-for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-    signal.signal(number, lambda number, frame: sys.exit(128 + number))  # so that the scratch folder goes
+for number in signal.Signals:
+    if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))  # so that the scratch folder goes
 
-with tempfile.TemporaryDirectory(prefix="plugcheck-") as scratch:
+with tempfile.TemporaryDirectory(prefix="plugcheck-", ignore_cleanup_errors=True) as scratch:
     job = json.loads(sys.stdin.buffer.readline())
     for name, text in job.pop("engine").items():
         path = Path(scratch, "site", name)

@@ -1,14 +1,15 @@
 #include "plugcheck/python/syntax/source.hpp"
+#include "plugcheck/platform/text.hpp"
 
 #include <algorithm>
 #include <cctype>
 
 #include <utility>
 
-#include "plugcheck/support/text.hpp"
-
 namespace plugcheck::python {
 namespace {
+
+using platform::Conversion;
 
 constexpr std::string_view kBom = "\xEF\xBB\xBF";
 
@@ -62,7 +63,7 @@ std::optional<SyntaxError> DecodeSource(std::string bytes, Source& source) {
   } else if (source.has_bom) {
     return SyntaxError{0,
                        "the file starts with a UTF-8 byte order mark but declares the encoding " + declared};
-  } else if (const Conversion result = Convert(bytes, source.encoding, "utf-8", source.text);
+  } else if (const Conversion result = platform::Decode(bytes, source.encoding, source.text);
              result == Conversion::kUnknownEncoding) {
     return SyntaxError{0, "unknown encoding " + declared + "; save the file as UTF-8"};
   } else if (result == Conversion::kBadInput) {
@@ -79,7 +80,7 @@ std::optional<SyntaxError> DecodeSource(std::string bytes, Source& source) {
 std::optional<std::string> EncodeSource(std::string_view text, const Source& like) {
   std::string bytes(like.has_bom ? kBom : "");
   if (like.encoding.empty()) return bytes.append(text);
-  if (Convert(text, "utf-8", like.encoding, bytes) != Conversion::kDone) return std::nullopt;
+  if (platform::Encode(text, like.encoding, bytes) != Conversion::kDone) return std::nullopt;
   return bytes;
 }
 

@@ -1,7 +1,5 @@
 #include "plugcheck/report/graph/selection.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <numeric>
 #include <tuple>
@@ -9,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "graph/reach.hpp"
+#include "plugcheck/platform/text.hpp"
 #include "plugcheck/support/dotted_names.hpp"
 #include "plugcheck/support/failure.hpp"
 #include "plugcheck/support/text.hpp"
@@ -20,7 +19,7 @@ using lazyplug::graph::kNone;
 using lazyplug::graph::Node;
 
 bool NameMatches(const std::string& name, const std::string& pattern) {
-  return IsWithin(name, pattern) || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  return IsWithin(name, pattern) || platform::MatchesGlob(name, pattern);
 }
 
 // Keeps `kept` as the nodes, in that order, with the edges between them.

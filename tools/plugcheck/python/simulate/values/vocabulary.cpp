@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plugcheck/platform/python.hpp"
 #include "plugcheck/python/package/module_names.hpp"
 #include "plugcheck/python/package/name_table.hpp"
 
@@ -86,8 +87,8 @@ Vocabulary::Vocabulary(Values& values, int python_minor)
   constants_[values.Outside("typing.TYPE_CHECKING")] = kFalse;
   constants_[values.Outside("typing_extensions.TYPE_CHECKING")] = kFalse;
   constants_[values.Outside("sys.version_info")] = version_info;
-  constants_[values.Outside("sys.platform")] = values.Name("linux");
-  constants_[values.Outside("os.name")] = values.Name("posix");
+  constants_[values.Outside("sys.platform")] = values.Name(platform::Python().sys_platform);
+  constants_[values.Outside("os.name")] = values.Name(platform::Python().os_name);
 }
 
 Intrinsic Vocabulary::IntrinsicOf(Value outside) const {

@@ -1,4 +1,4 @@
-"""Measures, plans, verifies and reports. The job and the result are JSON; `speedup.cpp` is the other side."""
+"""Measures, plans, verifies and reports. The job and the result are JSON; `package.cpp` is the other side."""
 
 import re
 import sys
@@ -211,4 +211,4 @@ def main(job: dict[str, Any], scratch: Path) -> dict[str, Any]:
         }
     finally:
         for group in list(speedup.workspace.running) if speedup else ():
-            speedup.workspace.stop(group)  # type: ignore[union-attr]
+            group.kill()

@@ -5,12 +5,14 @@ import itertools
 import marshal
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
+
+from . import system
 
 MIRRORED_LEVELS = 3
 
@@ -43,7 +45,7 @@ class Workspace:
         self.originals: dict[str, bytes | None] = {}
         self.applied: dict[str, bytes] = {}
         self.serial = itertools.count(1)
-        self.running: set[int] = set()
+        self.running: set[system.Group] = set()
         site = Path(__file__).parent.parent
         root = folder.parents[package.count(".")]
         arguments = package, str(self.copy), str(root), str(self.marker)
@@ -52,6 +54,7 @@ class Workspace:
         )
         self.environment = {
             **os.environ,
+            **system.ENVIRONMENT,
             "PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")])),
             "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
             "PYTHONDONTWRITEBYTECODE": "",
@@ -74,39 +77,30 @@ class Workspace:
         self.applied = files
 
     def run(self, command: list[str] | str, seconds: float | None) -> Outcome:
-        stem = self.scratch / str(next(self.serial))
-        with stem.with_suffix(".out").open("w+b") as output, stem.with_suffix(".err").open("w+b") as errors:
-            child = subprocess.Popen(
+        with TemporaryFile(dir=self.scratch) as output, TemporaryFile(dir=self.scratch) as errors:
+            group = system.Group(
                 command,
                 shell=isinstance(command, str),
                 env=self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
-                start_new_session=True,
             )
-            self.running.add(child.pid)
+            self.running.add(group)
             try:
-                status = child.wait(seconds)
-                failure = (
-                    f"it exits with {status}" if status > 0 else f"signal {-status} ends it" if status else ""
-                )
+                status = group.child.wait(seconds)
+                failure = system.describe_status(status) if status else ""
             except subprocess.TimeoutExpired:
                 failure = f"it is still running after {seconds:g} s"
             finally:
-                self.stop(child.pid)
-                child.wait()
+                group.kill()
+                self.running.discard(group)
+                group.child.wait()
             texts = []
             for file in output, errors:
                 file.seek(0)
                 texts.append(file.read().decode(errors="backslashreplace"))
-                os.unlink(file.name)
         return Outcome(failure, *texts)
-
-    def stop(self, group: int) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(group, signal.SIGKILL)
-        self.running.discard(group)
 
     def probe(self, name: str, job: dict[str, Any], seconds: float | None) -> Outcome:
         asked, answered = (self.scratch / f"{next(self.serial)}.marshal" for _ in range(2))
@@ -129,7 +123,7 @@ def mirror(folder: Path, target: Path) -> Path:
         with contextlib.suppress(PermissionError):
             for neighbour in level.parent.iterdir():
                 if neighbour != level:
-                    (target / neighbour.name).symlink_to(neighbour)
+                    system.link(target / neighbour.name, neighbour)
         target /= level.name
 
     def unwanted(parent: str, names: list[str]) -> list[str]:
@@ -149,6 +143,7 @@ def mirror(folder: Path, target: Path) -> Path:
         raise Refusal(
             f"cannot copy {source}: {cause}; make it readable, or set TMPDIR to a larger disk"
         ) from None
-    for parent, _, _ in os.walk(target):
-        os.chmod(parent, 0o700)  # the original may be read-only
+    for parent, _, files in os.walk(target):  # the original may be read-only
+        for path in Path(parent), *(Path(parent, file) for file in files):
+            path.chmod(path.stat().st_mode | (0o700 if path.is_dir() else 0o200))
     return target

@@ -63,7 +63,7 @@ class Builder:
         for number in itertools.count(1):
             name = f"{self.top}.{stem}{number if number > 1 else ''}"
             module = self.package.modules.get(name)
-            if words in module.source.text if module else name not in self.package.importable:
+            if words in module.source.text if module else not self.package.is_taken(name):
                 break
         return name
 

@@ -61,7 +61,7 @@ def plan_modules(sites: ModuleSites, moved: list[Site], needs: Needs, dropped: s
             f"{source.package}._{stem}_{library.strip('_').lower()}{n if n > 1 else ''}"
             for n in itertools.count(1)
         )
-        name = next(name for name in names if name not in needs.references.package.importable)
+        name = next(name for name in names if not needs.references.package.is_taken(name))
         found.append(NewModule(name, library, [site for site in moved if libraries[site] == library]))
     return found
 

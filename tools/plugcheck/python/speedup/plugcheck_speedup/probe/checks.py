@@ -1,47 +1,27 @@
 """Observations to compare before and after a patch. What must happen first gets a fork of its own."""
 
-import _signal  # type: ignore[import-not-found]
-import marshal
 import os
 import sys
 
 from .effects import is_passing
 from .job import answer, read_job, run
 from .objects import CONTAINERS, Module, describe, fact, facts_at, namespace, pairs
+from .system import in_fork, set_alarm
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 
-def in_fork(work: "Callable[[], Any]", died: "Any") -> "Any":
-    source, sink = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            with open(sink, "wb") as pipe:
-                marshal.dump(work(), pipe)
-        finally:
-            os._exit(0)
-    os.close(sink)
-    with open(source, "rb") as pipe:
-        try:
-            return marshal.load(pipe)
-        except EOFError:
-            return died
-        finally:
-            os.waitpid(child, 0)
-
-
 def try_import(name: str, seconds: int, then: str = "") -> "BaseException | None":
-    _signal.alarm(seconds)
+    set_alarm(seconds)
     try:
         __import__(name)
         exec(then, {})
     except BaseException as error:
         return error
     finally:
-        _signal.alarm(0)
+        set_alarm(0)
     return None
 
 
@@ -74,7 +54,7 @@ def import_first(name: str, wanted: "list[str]", seconds: int) -> "dict[str, Any
     failures: dict[str, Any] = {}
     for child, within in branches.items():
         died: dict[str, Any] = dict.fromkeys(within, ("it crashes or hangs", []))
-        failures |= in_fork(lambda: import_first(child, within, seconds), died)  # noqa: B023
+        failures |= in_fork(child, lambda: import_first(child, within, seconds), died)  # noqa: B023
     return failures
 
 
@@ -144,8 +124,8 @@ def names(job: "dict[str, Any]") -> "dict[tuple[str, str], str]":
                 failures[name, ""] = f"can no longer run its own import: {in_words(error)}"
         return failures
 
-    found = in_fork(early, {})
-    failures: dict[tuple[str, str], str] = in_fork(moved_imports, {})
+    found = in_fork("early", early, {})
+    failures: dict[tuple[str, str], str] = in_fork("moved", moved_imports, {})
     loaded = [name for name in reversed(job["modules"]) if not try_import(name, job["seconds"])]
     tables = {(name, f"{key}[...]"): words for name in loaded for key, words in private_tables(name).items()}
     late = {(name, key): words for name in loaded for key, words in public_names(name, True).items()}
@@ -190,7 +170,7 @@ def registries(job: "dict[str, Any]") -> "dict[str, Any]":
         return {"facts": {path: facts_at(holder, path) for path in job["paths"][holder]}}
 
     died = {"error": "it crashes or hangs"}
-    return {holder: in_fork(lambda: look(holder), died) for holder in job["paths"]}  # noqa: B023
+    return {holder: in_fork(holder, lambda: look(holder), died) for holder in job["paths"]}  # noqa: B023
 
 
 def fetches_submodule(job: "dict[str, Any]") -> bool:
@@ -209,5 +189,7 @@ def main() -> None:
         try_import(job["package"], job["seconds"])
         sys.path[:] = map(os.path.abspath, sys.path)
         os.chdir(job["folder"])
-    answer(globals()[job["check"]](job))
+    result = globals()[job["check"]](job)
+    if "route" not in job:  # else it stands in for a fork, which it never came to
+        answer(result)
     os._exit(0)

@@ -108,7 +108,7 @@ class Watcher:
     def process_state(self) -> "dict[str, object]":
         return {
             "what runs at exit": atexit._ncallbacks(),
-            "the signal handlers": [_signal.getsignal(number) for number in range(1, 32)],
+            "the signal handlers": [_signal.getsignal(number) for number in range(1, min(32, _signal.NSIG))],
             "the recursion limit": sys.getrecursionlimit(),
         }
 

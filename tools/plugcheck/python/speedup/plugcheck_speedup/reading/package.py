@@ -66,6 +66,10 @@ class Package:
                 if module in loaded:
                     self.unread[relative] = str(error)
 
+    def is_taken(self, module: str) -> bool:
+        """Whether it has a module of this name on a file system that ignores case."""
+        return module.casefold() in map(str.casefold, self.importable)
+
     def owns(self, module: str) -> bool:
         return within(module, self.name)
 

@@ -1,10 +1,9 @@
-#include "plugcheck/native/memory_use.hpp"
+#include "plugcheck/platform/memory_use.hpp"
 
-#include <algorithm>
 #include <fstream>
 #include <sstream>
 
-namespace plugcheck {
+namespace plugcheck::platform {
 
 MemoryUse::MemoryUse() {
   std::ifstream maps("/proc/self/smaps");
@@ -27,10 +26,4 @@ MemoryUse::MemoryUse() {
   }
 }
 
-std::int64_t MemoryUse::GrowthSince(const MemoryUse& before) const {
-  std::int64_t bytes = std::max<std::int64_t>(anonymous_ - before.anonymous_, 0);
-  for (const auto& [file, resident] : files_) bytes += before.files_.contains(file) ? 0 : resident;
-  return bytes;
-}
-
-}  // namespace plugcheck
+}  // namespace plugcheck::platform
