@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "capi/literals.hpp"
 #include "platform/mutex.hpp"
+#include "platform/path.hpp"
 #include "runtime/calls/call.hpp"
 #include "runtime/calls/callbacks.hpp"
 #include "runtime/engine.hpp"
@@ -17,6 +18,7 @@ using lazyplug::Result;
 using lazyplug::Value;
 using lazyplug::base::Cat;
 using lazyplug::capi::ToValue;
+using lazyplug::platform::PathFromText;
 
 // A friend of Registry, whose public ways to bind and to load need C++ types.
 struct lazyplug_registry {
@@ -79,8 +81,7 @@ Literal::List MessagesOf(const std::vector<lazyplug::Problem>& problems) {
 
 Error BadOptions(std::string_view why) { return {ErrorCode::kBadOption, Cat("lazyplug_open: ", why)}; }
 
-template <class Text>
-bool CopyTexts(const char* const* texts, size_t count, std::vector<Text>& copies) {
+bool CopyTexts(const char* const* texts, size_t count, std::vector<std::string>& copies) {
   for (size_t i = 0; i < count; ++i) {
     if (texts == nullptr || texts[i] == nullptr) return false;
     copies.emplace_back(texts[i]);
@@ -93,14 +94,16 @@ Result<lazyplug::Options> ToOptions(const lazyplug_options& given) {
     return BadOptions("the options lack their size; set it to sizeof(lazyplug_options)");
   lazyplug::Options options{.threads = given.threads};
   if (given.size > offsetof(lazyplug_options, cache_dir) && given.cache_dir != nullptr)
-    options.cache_dir = given.cache_dir;
+    options.cache_dir = PathFromText(given.cache_dir);
   if (given.size > offsetof(lazyplug_options, worker)) {
     if (!CopyTexts(given.isolated, given.isolated_count, options.isolated))
       return BadOptions("an isolated name is NULL");
     options.timeout = std::chrono::duration<double>(given.timeout);
-    if (given.worker != nullptr) options.worker = given.worker;
+    if (given.worker != nullptr) options.worker = PathFromText(given.worker);
   }
-  if (!CopyTexts(given.paths, given.path_count, options.paths)) return BadOptions("a path is NULL");
+  std::vector<std::string> paths;
+  if (!CopyTexts(given.paths, given.path_count, paths)) return BadOptions("a path is NULL");
+  for (const std::string& path : paths) options.paths.push_back(PathFromText(path));
   if (!CopyTexts(given.disabled, given.disabled_count, options.disabled))
     return BadOptions("a disabled name is NULL");
   for (size_t i = 0; i < given.setting_count; ++i) {

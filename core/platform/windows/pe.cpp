@@ -71,7 +71,7 @@ std::optional<base::Fault> PeFile::CheckSections() const {
   const auto& tables = headers_.OptionalHeader.DataDirectory;
   const IMAGE_DATA_DIRECTORY& relocations = tables[IMAGE_DIRECTORY_ENTRY_BASERELOC];
   constexpr size_t kTail = sizeof(IMAGE_BASE_RELOCATION);
-  if (sections_.back().VirtualAddress == 0 ||
+  if (sections_.back().Characteristics == 0 ||
       (relocations.Size >= kTail &&
        AllZeros(BytesAt(uint64_t{relocations.VirtualAddress} + relocations.Size - kTail, kTail))))
     return DamagedLibrary("ends in zeros where its relocations should be");

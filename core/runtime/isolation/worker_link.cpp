@@ -20,6 +20,17 @@ std::string WorkerProgram(const Options& options) {
 
 }  // namespace
 
+void ThreadCount::Add(int change) {
+  const platform::Lock lock(mutex_);
+  count_ += change;
+  changed_.WakeAll();
+}
+
+void ThreadCount::WaitForNone() {
+  const platform::Lock lock(mutex_);
+  while (count_ > 0) changed_.Wait(mutex_);
+}
+
 WorkerLink::WorkerLink(const runtime::Plugin& plugin, Threads threads,
                        std::pair<platform::Socket, platform::Socket> ends)
     : Link(std::move(ends.first), plugin.handles().shared_from_this()),
@@ -40,9 +51,8 @@ std::shared_ptr<WorkerLink> WorkerLink::Start(const runtime::Plugin& plugin, con
 }
 
 void WorkerLink::StartThread(std::function<void()> work) {
-  ++*threads_;
-  const std::shared_ptr<void> counted(nullptr,
-                                      [threads = threads_](void*) { --*threads, threads->notify_all(); });
+  threads_->Add(1);
+  const std::shared_ptr<void> counted(nullptr, [threads = threads_](void*) { threads->Add(-1); });
   platform::StartWorker("lazyplug-link", platform::UsableCpus(), [counted, work = std::move(work)] {
     work();
   }).detach();

@@ -11,10 +11,22 @@
 
 namespace lazyplug::isolation {
 
+// How many threads answer a plugin's workers. They use the registry, so its stop waits for them. It is no
+// atomic, whose waiters can miss their waking in GCC 12's library for Windows.
+class ThreadCount {
+ public:
+  void Add(int change);
+  void WaitForNone();
+
+ private:
+  platform::Mutex mutex_;
+  platform::Signal changed_;
+  int count_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
 class WorkerLink final : public Link {
  public:
-  // How many threads answer a plugin's workers. They use the registry, so its stop waits for them.
-  using Threads = std::shared_ptr<std::atomic<size_t>>;
+  using Threads = std::shared_ptr<ThreadCount>;
 
   // Runs the program, and listens to it. Throws std::system_error. `plugin` must last until the link has
   // ended, and the threads are none.
