@@ -101,8 +101,8 @@ void ReportPlugins(const lazyplug::Registry& registry) {
   std::printf("\n%-14s %12s %9s  %-27s %s\n", "plugin", "loaded at", "took", "library", "why");
   for (const lazyplug::LoadRecord& load : registry.Loads()) {
     std::printf("%-14s %9.2f ms %6.2f ms  %-27s %s\n", load.plugin.c_str(), Milliseconds(load.start),
-                Milliseconds(load.cumulative), std::filesystem::path(load.library).filename().c_str(),
-                load.reason.c_str());
+                Milliseconds(load.cumulative),
+                std::filesystem::path(load.library).filename().string().c_str(), load.reason.c_str());
   }
   for (const std::string& name : registry.Names()) {
     if (!registry.Status(name)->load) std::printf("%-14s %12s\n", name.c_str(), "never");

@@ -25,13 +25,14 @@ constexpr char kFetchAgain[] = "; download or save it again";
 class SafetensorsFile {
  public:
   explicit SafetensorsFile(std::string path) : path_(std::move(path)) {
+    const std::filesystem::path file = std::u8string(path_.begin(), path_.end());  // on Windows too
     std::error_code error;
-    const auto status = std::filesystem::status(path_, error);
+    const auto status = std::filesystem::status(file, error);
     if (error) Fail(error.message());
     if (!std::filesystem::is_regular_file(status)) Fail("not a regular file; name a .safetensors file");
-    stream_.open(path_, std::ios::binary);
+    stream_.open(file, std::ios::binary);
     if (!stream_) Fail(std::strerror(errno));
-    size_ = std::filesystem::file_size(path_);
+    size_ = std::filesystem::file_size(file);
   }
 
   std::vector<Entry> ReadEntries() {

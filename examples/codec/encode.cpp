@@ -6,6 +6,11 @@
 
 #include "codec.h"
 
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
 #ifdef WITH_BUILTIN_CODECS
 #include <lazyplug/builtin/base64.hpp>
 #include <lazyplug/builtin/hex.hpp>
@@ -36,6 +41,9 @@ void Encode(const lazyplug::Registry& registry, const std::string& extension) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+#ifdef _WIN32
+  _setmode(0, _O_BINARY);  // or standard input loses its carriage returns, and ends at a Ctrl-Z
+#endif
   lazyplug::Options options{.host = lazyplug::Host{.name = "encode", .version = "1.0.0"}};
 #ifdef WITH_BUILTIN_CODECS
   options.builtin = {lazyplug::builtin::base64_plugin, lazyplug::builtin::hex_plugin};

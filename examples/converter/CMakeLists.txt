@@ -7,7 +7,7 @@ endif()
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 
-add_executable(convert_image main.cpp watch.cpp)
+add_executable(convert_image main.cpp process.cpp watch.cpp)
 target_link_libraries(convert_image PRIVATE lazyplug::lazyplug)
 
 lazyplug_add_plugin(png_format MANIFEST png.toml SOURCES png.cpp CHECK)

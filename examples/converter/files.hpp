@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 // In lower case, with its dot.
 inline std::string ExtensionOf(const fs::path& file) {
-  std::string extension = file.extension();
+  std::string extension = file.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return extension;
 }

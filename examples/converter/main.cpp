@@ -6,6 +6,7 @@
 
 #include "files.hpp"
 #include "format.hpp"
+#include "process.hpp"
 #include "watch.hpp"
 
 namespace {
@@ -60,17 +61,17 @@ bool ParseNumber(std::string_view text, int& number) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const fs::path plugins = fs::canonical("/proc/self/exe").parent_path() / "plugins";
+  const fs::path plugins = ThisProgram().parent_path() / "plugins";
   const auto registry = lazyplug::Registry::Open({.paths = {plugins}}).value();
   for (const lazyplug::Problem& problem : registry.Problems()) std::cerr << problem.message << "\n";
 
-  const std::vector<std::string_view> args(argv + 1, argv + argc);
+  const std::vector<fs::path> args = Arguments(argc, argv);
   conv::Settings settings;
   if (args.size() == 1 && args[0] == "--help") {
     PrintHelp(registry, std::cout);
   } else if (args.size() == 4 && args[0] == "--watch") {
-    Watch(plugins, args[1], args[2], args[3]);
-  } else if (args.size() == 2 || (args.size() == 3 && ParseNumber(args[2], settings.quality))) {
+    Watch(plugins, args[1], args[2], args[3].string());
+  } else if (args.size() == 2 || (args.size() == 3 && ParseNumber(args[2].string(), settings.quality))) {
     Convert(registry, args[0], args[1], settings);
   } else {
     PrintHelp(registry, std::cerr);

@@ -26,7 +26,7 @@ void Convert(const lazyplug::Registry& registry, const fs::path& input, const fs
   const std::string file = Read(input);
   const auto [width, height, pixels] = decode(std::as_bytes(std::span(file))).value();
   const Bytes converted = encode(width, height, pixels).value();
-  const fs::path draft = output.string() + ".part";
+  const fs::path draft = fs::path(output) += ".part";
   Write(draft, {reinterpret_cast<const char*>(converted.data()), converted.size()});
   fs::rename(draft, output);
 }

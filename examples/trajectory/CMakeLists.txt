@@ -6,4 +6,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 lazyplug_add_plugin(trajectory MANIFEST trajectory.toml SOURCES trajectory.cpp)
 # Lets the loops marked `omp simd` reorder their sums. It links no OpenMP runtime.
-target_compile_options(trajectory PRIVATE -fopenmp-simd)
+if(NOT MSVC)
+  target_compile_options(trajectory PRIVATE -fopenmp-simd)
+endif()
