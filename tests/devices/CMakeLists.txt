@@ -9,4 +9,5 @@ target_compile_definitions(pretend_device PRIVATE ON_DEVICE)
 
 lazyplug_add_test(devices_test devices_test.cpp)
 target_compile_definitions(devices_test PRIVATE PRETEND_DIR="${stage}")
+target_link_libraries(devices_test PRIVATE test_system)
 add_dependencies(devices_test pretend pretend_device relay relay_device)

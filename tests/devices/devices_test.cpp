@@ -1,16 +1,17 @@
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <lazyplug/device.hpp>
 #include <lazyplug/registry.hpp>
 #include <thread>
 
+#include "core/support/system.hpp"
 #include "devices/pretend.hpp"
 
 namespace {
 
 using namespace lazyplug;
+using test::Library;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Tensors = std::vector<Tensor>;
@@ -33,7 +34,7 @@ std::vector<float> ValuesOf(const Tensor& tensor) {
 class Devices : public testing::Test {
  protected:
   Devices() { fs::copy(PRETEND_DIR, folder_); }
-  ~Devices() override { fs::remove_all(folder_); }
+  ~Devices() override { test::RemoveTemporaryFolder(folder_); }
 
   const Registry& registry() {
     if (!registry_) registry_ = Registry::Open({.paths = {folder_}, .default_paths = false}).value();
@@ -58,7 +59,7 @@ class Devices : public testing::Test {
     };
   }
 
-  fs::path folder_ = testing::TempDir() + "devices" + std::to_string(getpid());
+  fs::path folder_ = test::MakeTemporaryFolder();
   float values_[3] = {1, 2, 3};
   std::vector<std::weak_ptr<void>> allocated_;
 
@@ -74,11 +75,11 @@ TEST_F(Devices, ACallOnTheCpuLoadsNothingOfTheDevice) {
 }
 
 TEST_F(Devices, ACallOnTheDeviceNeedsNoOtherLibrary) {
-  fs::remove(folder_ / "libpretend.so");
+  fs::remove(folder_ / Library("pretend"));
   EXPECT_EQ(Where({OnDevice()}), Place("device", 0));
   EXPECT_THAT(registry().Loaded(), ElementsAre("pretend:ext_dev"));
   const LoadRecord load = *registry().Status("pretend:ext_dev")->load;
-  EXPECT_EQ(load.library, folder_ / "libpretend.ext_dev.so");
+  EXPECT_EQ(load.library, (folder_ / Library("pretend.ext_dev")).generic_string());
   EXPECT_EQ(load.reason, "call to pretend.where");
   EXPECT_THAT(FormatLoadTrace({&load, 1}), HasSubstr("pretend:ext_dev"));
 }
@@ -169,19 +170,18 @@ TEST_F(Devices, AFunctionOrADeviceWithNoCodeIsRefused) {
 }
 
 TEST_F(Devices, AMissingLibraryFailsOnlyItsDeviceUntilARetry) {
-  fs::rename(folder_ / "libpretend.ext_dev.so", folder_ / "aside");
+  fs::rename(folder_ / Library("pretend.ext_dev"), folder_ / "aside");
   EXPECT_THAT(Call<Tensor>("pretend.same", OnDevice()),
-              FailsWith(ErrorCode::kLibraryMissing, "libpretend.ext_dev.so"));
+              FailsWith(ErrorCode::kLibraryMissing, Library("pretend.ext_dev")));
   EXPECT_EQ(Where({OnCpu()}), Place("cpu", 0));
   EXPECT_EQ(registry().Status("pretend:ext_dev")->state, PluginState::kFailed);
-  fs::rename(folder_ / "aside", folder_ / "libpretend.ext_dev.so");
+  fs::rename(folder_ / "aside", folder_ / Library("pretend.ext_dev"));
   registry().Retry("pretend:ext_dev").value();
   EXPECT_EQ(Where({OnDevice()}), Place("device", 0));
 }
 
 TEST_F(Devices, ALibraryIsHeldToItsList) {
-  fs::copy(folder_ / "libpretend.so", folder_ / "libpretend.ext_dev.so",
-           fs::copy_options::overwrite_existing);
+  test::PutInPlace(folder_ / Library("pretend"), folder_ / Library("pretend.ext_dev"));
   EXPECT_THAT(registry().Preload({"pretend:ext_dev"}), FailsWith(ErrorCode::kManifestMismatch, "cpu_only"));
   EXPECT_THAT(registry().Preload({"pretend:cuda"}), FailsWith(ErrorCode::kNotFound, "pretend:cuda"));
 }

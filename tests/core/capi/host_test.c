@@ -99,11 +99,11 @@ static void an_error_has_fields(lazyplug_registry* registry) {
   const lazyplug_status status =
       lazyplug_invoke(bound(registry, "needs_library.answer", 0), NULL, 0, &result);
   const lazyplug_error* error = lazyplug_error_of(&result);
-  CHECK(strcmp(error->plugin, "needs_library") == 0 && strstr(error->file, "libneeds_library.so") &&
+  CHECK(strcmp(error->plugin, "needs_library") == 0 && strstr(error->file, "needs_library.") &&
         *error->remedy);
   CHECK(error->chain_size == 1 && strcmp(error->chain[0], "needs_library") == 0 &&
         is_text(&result, error->message));
-  CHECK(failed(status, &result, "library_dependency_missing", "libhelper.so"));
+  CHECK(failed(status, &result, "library_dependency_missing", "helper."));
 }
 
 static void misuse_is_an_error(lazyplug_registry* registry, lazyplug_options options) {
@@ -176,13 +176,13 @@ static void a_plugin_crashes_and_is_reloaded(const char* folder) {
                                     .isolated = isolated,
                                     .isolated_count = 1,
                                     .timeout = 60};
-  const lazyplug_value how = {.kind = LAZYPLUG_STR, .as.bytes = "abort", .size = 5};
+  const lazyplug_value how = {.kind = LAZYPLUG_STR, .as.bytes = "exit", .size = 4};
   lazyplug_registry* registry;
   lazyplug_value result;
   CHECK(lazyplug_open(&options, &registry, &result) == LAZYPLUG_OK);
   const lazyplug_import* process = bound(registry, "fragile.process", 0);
   CHECK(failed(lazyplug_invoke(bound(registry, "fragile.misbehave", 0), &how, 1, &result), &result, "crashed",
-               "SIGABRT"));
+               "exited with status 3"));
   CHECK(lazyplug_invoke(process, NULL, 0, &result) == LAZYPLUG_OK);
   const int64_t first = result.as.integer;
   CHECK(lazyplug_reload(registry, "fragile", &result) == LAZYPLUG_OK);

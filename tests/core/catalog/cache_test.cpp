@@ -1,10 +1,4 @@
-// The index that a registry keeps for itself. The kernel tells which manifests a start has opened.
-#include <sys/inotify.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+// The index that a registry keeps for itself.
 #include <set>
 #include <thread>
 
@@ -21,6 +15,7 @@ using testing::SizeIs;
 class Cache : public Sandbox {
  protected:
   Cache() {
+    if (fs::exists(dir_ / "a.toml")) return;  // this is a further process of the same test
     for (const std::string name : {"a", "b", "c"}) Write(name + ".toml", RichManifest(name, name[0] - 'a'));
     Write("broken.toml", "[plugin]\nname = 3\nnmae = 4\n");
     Write("pyproject.toml", "[tool.x]\n");
@@ -29,7 +24,7 @@ class Cache : public Sandbox {
 
   static void Settle() { std::this_thread::sleep_for(std::chrono::milliseconds(30)); }
 
-  std::string Cached() const { return Dump(dir_, {catalog::IndexUse::kCheck, folder_}); }
+  std::string Cached() const { return Dump(dir_, {catalog::IndexUse::kCheck, folder_.string()}); }
   std::string Plain() const { return Dump(dir_, {catalog::IndexUse::kIgnore}); }
 
   std::vector<fs::path> Files() const { return {fs::directory_iterator(folder_), {}}; }
@@ -37,18 +32,8 @@ class Cache : public Sandbox {
   // The manifests that a start with the cache opens. It must give the right answers, too.
   std::set<std::string> Opened() const {
     const std::string expected = Plain();
-    const int watch = inotify_init1(IN_NONBLOCK);
-    EXPECT_GE(inotify_add_watch(watch, dir_.c_str(), IN_OPEN), 0);
-    EXPECT_EQ(Cached(), expected);
-    std::set<std::string> names;
-    alignas(inotify_event) char events[1 << 16];
-    const ssize_t size = read(watch, events, sizeof events);
-    for (ssize_t at = 0; at < size;) {
-      const auto* event = reinterpret_cast<const inotify_event*>(events + at);
-      if (event->len > 0 && std::string_view(event->name).ends_with(".toml")) names.insert(event->name);
-      at += static_cast<ssize_t>(sizeof *event + event->len);
-    }
-    close(watch);
+    std::set<std::string> names = FilesOpened(dir_, [&] { EXPECT_EQ(Cached(), expected); });
+    std::erase_if(names, [](const std::string& name) { return !name.ends_with(".toml"); });
     return names;
   }
 
@@ -58,16 +43,14 @@ class Cache : public Sandbox {
 TEST_F(Cache, TheSecondStartReadsNoManifestAndWritesNothing) {
   EXPECT_THAT(Opened(), SizeIs(5));
   ASSERT_THAT(Files(), SizeIs(1));
-  const platform::Stamp written = platform::StatusOf(Files()[0]).value().stamp;
+  const platform::Stamp written = StatusOf(Files()[0]).stamp;
   EXPECT_THAT(Opened(), IsEmpty());
-  EXPECT_TRUE(platform::StatusOf(Files()[0]).value().stamp == written);
+  EXPECT_TRUE(StatusOf(Files()[0]).stamp == written);
 }
 
 TEST_F(Cache, AChangeCostsOneFileOnce) {
   Cached();
-  const fs::file_time_type before = fs::last_write_time(dir_ / "b.toml");
-  std::ofstream(dir_ / "b.toml") << RichManifest("b", 8);
-  fs::last_write_time(dir_ / "b.toml", before);
+  EditInPlace(dir_ / "b.toml", RichManifest("b", 8));
   Write("d.toml", RichManifest("d", 4));
   fs::remove(dir_ / "a.toml");
   Settle();
@@ -77,7 +60,7 @@ TEST_F(Cache, AChangeCostsOneFileOnce) {
 
 TEST_F(Cache, EditsWithinOneTickOfTheClockAreSeen) {
   for (unsigned n = 0; n < 100; ++n) {
-    std::ofstream(dir_ / "b.toml") << RichManifest("b", n % 10);
+    std::ofstream(dir_ / "b.toml", std::ios::binary) << RichManifest("b", n % 10);
     ASSERT_EQ(Cached(), Plain()) << n;
   }
   Settle();
@@ -90,23 +73,31 @@ TEST_F(Cache, ADamagedOneIsWrittenAnew) {
   const fs::path file = Files()[0];
   const size_t size = fs::file_size(file);
   for (size_t at = 0; at < size; at += 7) {
-    std::fstream(file).seekp(static_cast<std::streamoff>(at)).put('\x55');
+    std::fstream(file, std::ios::in | std::ios::out | std::ios::binary)
+        .seekp(static_cast<std::streamoff>(at))
+        .put('\x55');
     ASSERT_EQ(Cached(), expected) << at;
   }
   fs::resize_file(file, size / 2);
   EXPECT_THAT(Opened(), SizeIs(5));
+  EXPECT_THAT(Opened(), IsEmpty());
+}
+
+TEST_F(Cache, SoIsAFifo) {
+  Cached();
+  const fs::path file = Files()[0];
   fs::remove(file);
-  ASSERT_EQ(mkfifo(file.c_str(), 0600), 0);
+  if (!MakeFifo(file)) GTEST_SKIP() << kNoFifos;
   EXPECT_THAT(Opened(), SizeIs(5));
   EXPECT_THAT(Opened(), IsEmpty());
 }
 
 TEST_F(Cache, OneThatOthersCouldHaveWrittenIsNotBelieved) {
   Cached();
-  EXPECT_EQ(fs::status(Files()[0]).permissions(), fs::perms::owner_read | fs::perms::owner_write);
-  fs::permissions(Files()[0], fs::perms::group_write, fs::perm_options::add);
+  EXPECT_TRUE(IsPrivate(Files()[0]));
+  LetOthersWrite(Files()[0]);
   EXPECT_THAT(Opened(), SizeIs(5));
-  if (chown(Files()[0].c_str(), getuid() + 1, getgid()) == 0) {
+  if (GiveToAnotherUser(Files()[0])) {
     EXPECT_THAT(Opened(), SizeIs(5));
   }
 }
@@ -114,25 +105,20 @@ TEST_F(Cache, OneThatOthersCouldHaveWrittenIsNotBelieved) {
 TEST_F(Cache, APlaceThatCannotBeWrittenCostsOnlyTime) {
   Write("not yet", "a file");
   EXPECT_THAT(Opened(), SizeIs(5));
-  fs::remove(dir_ / "not yet");
-  fs::create_directories(folder_);
+}
 
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit small{100, before.rlim_max};
-  setrlimit(RLIMIT_FSIZE, &small);
-  const std::string answer = Cached();
-  setrlimit(RLIMIT_FSIZE, &before);
+TEST_F(Cache, SoDoesALimitOnTheSizeOfFiles) {
+  fs::create_directories(folder_);
+  std::string answer;
+  if (!WithFileSizeLimit(100, [&] { answer = Cached(); })) GTEST_SKIP() << "Windows has no such limit";
   EXPECT_EQ(answer, Plain());
   EXPECT_THAT(Files(), IsEmpty());
 }
 
 TEST_F(Cache, TwentyProcessesAtOnce) {
   const std::string expected = Plain();
-  for (int i = 0; i < 20; ++i) {
-    if (fork() == 0) _exit(Cached() == expected && Cached() == expected ? 0 : 1);
-  }
-  for (int status = 0; wait(&status) > 0;) EXPECT_EQ(status, 0);
+  EXPECT_TRUE(HoldsInProcesses("Cache.TwentyProcessesAtOnce", 20,
+                               [&] { return Cached() == expected && Cached() == expected; }));
   EXPECT_THAT(Files(), SizeIs(1));
   EXPECT_THAT(Opened(), IsEmpty());
 }
@@ -140,7 +126,7 @@ TEST_F(Cache, TwentyProcessesAtOnce) {
 TEST_F(Cache, TheOptionComesBeforeTheVariable) {
   Open();
   EXPECT_FALSE(fs::exists(folder_));
-  const ScopedVariable variable("LAZYPLUG_CACHE_DIR", folder_.c_str());
+  const ScopedVariable variable("LAZYPLUG_CACHE_DIR", folder_.string());
   Open({.cache_dir = dir_ / "other"});
   EXPECT_FALSE(fs::is_empty(dir_ / "other"));
   EXPECT_FALSE(fs::exists(folder_));
@@ -152,7 +138,7 @@ TEST_F(Cache, TheOptionComesBeforeTheVariable) {
 TEST_F(Cache, WhatAProgramHasParsedIsKeptParsed) {
   const auto is_text = [&] {
     const auto index =
-        catalog::KeyedFile::Open(platform::File(Files()[0]), catalog::IndexEdition(), true).value();
+        catalog::KeyedFile::Open(platform::File(Files()[0].string()), catalog::IndexEdition(), true).value();
     std::string unused;
     const std::string_view bucket = index.ReadBucket(index.BucketOf("a.toml"), unused).value();
     return catalog::Record(catalog::KeyedFile::FindIn(bucket, "a.toml").value().value).is_text();

@@ -25,7 +25,7 @@ inline void Print(std::ostream& out, const Literal& literal) {
 
 // Everything that a catalog can tell, written without the index's own encoder.
 inline std::string Dump(const fs::path& directory, const catalog::Settings& settings) {
-  const catalog::Catalog catalog({directory}, {}, settings);
+  const catalog::Catalog catalog({directory.generic_string()}, {}, settings);
   std::ostringstream out;
   auto at = [](Position p) { return "@" + std::to_string(p.line) + ":" + std::to_string(p.column) + " "; };
   for (const char* id : {"i.even/1", "i.odd/1"}) {
@@ -46,6 +46,17 @@ inline std::string Dump(const fs::path& directory, const catalog::Settings& sett
     out << "\n";
   }
   return out.str();
+}
+
+inline platform::FileStatus StatusOf(const fs::path& file) {
+  return platform::StatusOf(file.string()).value();
+}
+
+// It keeps its inode and its date.
+inline void EditInPlace(const fs::path& file, const std::string& content) {
+  const int64_t before = StatusOf(file).stamp.modified_ns;
+  std::ofstream(file, std::ios::binary) << content;
+  SetWriteTime(file, before);
 }
 
 // Every `n` of one digit gives the same size.

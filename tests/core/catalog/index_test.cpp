@@ -1,7 +1,4 @@
 // The index never gives a wrong answer: the oracle is always the same directory, read without it.
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <atomic>
 #include <random>
 #include <thread>
@@ -29,7 +26,7 @@ class Index : public Sandbox {
 
   platform::FileStatus Now() const {
     Write("clock", "");
-    return platform::StatusOf(dir_ / "clock").value();
+    return StatusOf(dir_ / "clock");
   }
 
   // With `settle`, in a later tick of the clock than the last change, so that stamps count.
@@ -37,26 +34,17 @@ class Index : public Sandbox {
     const int64_t first = Now().stamp.changed_ns;
     platform::FileStatus now = Now();
     while (settle && now.stamp.changed_ns == first) now = Now();
-    std::string bytes = catalog::BuildIndex(dir_, now.stamp.changed_ns, now.device)->bytes;
+    std::string bytes = catalog::BuildIndex(folder_, now.stamp.changed_ns, now.device)->bytes;
     Write(catalog::kIndexFile, bytes);
     return bytes;
-  }
-
-  void EditInPlace(const std::string& file, const std::string& content) const {
-    const fs::file_time_type before = fs::last_write_time(dir_ / file);
-    std::ofstream(dir_ / file, std::ios::binary) << content;
-    fs::last_write_time(dir_ / file, before);
-  }
-
-  void DateTo1970(const std::string& file) const {
-    const timespec epoch[2] = {};
-    utimensat(AT_FDCWD, (dir_ / file).c_str(), epoch, 0);
   }
 
   void ExpectRight() const { EXPECT_EQ(Dump(dir_, {IndexUse::kCheck}), Dump(dir_, {IndexUse::kIgnore})); }
   void ExpectRightWhenTrusted() const {
     EXPECT_EQ(Dump(dir_, {IndexUse::kTrust}), Dump(dir_, {IndexUse::kIgnore}));
   }
+
+  const std::string folder_ = dir_.generic_string();
 };
 
 TEST_F(Index, HoldsEverything) {
@@ -85,8 +73,8 @@ TEST_F(Index, WithNoneEverySpellingOfAnOfferIsFound) {
 
 // Without this, an index that is always ignored would pass every other test.
 TEST_F(Index, IsBelievedByStampOrByContent) {
-  const platform::File file(dir_ / "a.toml");
-  catalog::Entry forged = catalog::ReadEntry(dir_ / "a.toml");
+  const platform::File file(folder_ + "/a.toml");
+  catalog::Entry forged = catalog::ReadEntry(folder_ + "/a.toml");
   forged.manifest.description = "from the index";
   auto description = [&](std::optional<platform::Stamp> stamp, uint64_t hash) {
     const std::string record = catalog::Record::Encode(forged, stamp, hash);
@@ -107,18 +95,18 @@ TEST_F(Index, ManifestsAddedRemovedRenamedAndEdited) {
   ExpectRight();
   fs::rename(dir_ / "c.toml", dir_ / "b.toml");
   ExpectRight();
-  EditInPlace("a.toml", RichManifest("a", 7));
+  EditInPlace(dir_ / "a.toml", RichManifest("a", 7));
   ExpectRight();
   Write("pyproject.toml", ManifestOf("pyproject"));
   ExpectRight();
 }
 
 TEST_F(Index, AFileChangedInTheTickOfIndexingIsKnownByContentAlone) {
-  const platform::File file(dir_ / "a.toml");
+  const platform::File file(folder_ + "/a.toml");
   const platform::Stamp stamp = file.status().stamp;
   auto has_stamp = [&](int64_t now) {
-    Write(catalog::kIndexFile, catalog::BuildIndex(dir_, now, file.status().device)->bytes);
-    const auto index = catalog::OpenIndex(dir_, true).value();
+    Write(catalog::kIndexFile, catalog::BuildIndex(folder_, now, file.status().device)->bytes);
+    const auto index = catalog::OpenIndex(folder_, true).value();
     std::string storage;
     const auto bucket = index.ReadBucket(index.BucketOf("a.toml"), storage);
     return catalog::Record(catalog::KeyedFile::FindIn(*bucket, "a.toml")->value).HasStamp(stamp);
@@ -127,18 +115,18 @@ TEST_F(Index, AFileChangedInTheTickOfIndexingIsKnownByContentAlone) {
   EXPECT_EQ(has_stamp(stamp.changed_ns + 1), file.status().readable_by_all);
 
   for (unsigned round = 0; round < 50; ++round) {
-    EditInPlace("a.toml", RichManifest("a", round % 10));
+    EditInPlace(dir_ / "a.toml", RichManifest("a", round % 10));
     Reindex(/*settle=*/false);
-    EditInPlace("a.toml", RichManifest("a", (round + 1) % 10));
+    EditInPlace(dir_ / "a.toml", RichManifest("a", (round + 1) % 10));
     ExpectRight();
   }
 }
 
 TEST_F(Index, FilesDated1970) {
-  DateTo1970("a.toml");
+  SetWriteTime(dir_ / "a.toml", 0);
   Reindex();
-  EditInPlace("a.toml", RichManifest("a", 9));
-  DateTo1970(catalog::kIndexFile);
+  EditInPlace(dir_ / "a.toml", RichManifest("a", 9));
+  SetWriteTime(dir_ / catalog::kIndexFile, 0);
   ExpectRight();
 }
 
@@ -165,16 +153,18 @@ TEST_F(Index, NoCutAndNoFlippedBitChangesAnAnswer) {
       Write(catalog::kIndexFile, damaged);
       ASSERT_EQ(Dump(dir_, {IndexUse::kCheck}), expected) << at;
       ASSERT_EQ(Dump(dir_, {IndexUse::kTrust}), expected) << at;
-      ASSERT_FALSE(catalog::AuditIndex(dir_)->fits) << at;
+      ASSERT_FALSE(catalog::AuditIndex(folder_)->fits) << at;
     }
   }
 }
 
-TEST_F(Index, OneOfAnotherVersionOrKindIsIgnored) {
+TEST_F(Index, OneOfAnotherVersionIsIgnored) {
   Write(catalog::kIndexFile, catalog::KeyedFile::Build({}, catalog::IndexEdition() + 1));
   ExpectRightWhenTrusted();
-  fs::remove(dir_ / catalog::kIndexFile);
-  ASSERT_EQ(mkfifo((dir_ / catalog::kIndexFile).c_str(), 0600), 0);
+}
+
+TEST_F(Index, SoIsAFifo) {
+  if (!MakeFifo(dir_ / catalog::kIndexFile)) GTEST_SKIP() << kNoFifos;
   ExpectRight();
   ExpectRightWhenTrusted();
 }
@@ -213,10 +203,10 @@ TEST_F(Index, RandomHistoriesGiveTheSameAsNoIndex) {
         fs::rename(dir_ / file, dir_ / (std::string(1, static_cast<char>('a' + random() % 6)) + ".toml"));
         break;
       case 3:
-        EditInPlace(file, RichManifest(name, random() % 10).substr(0, random() % 400));
+        EditInPlace(dir_ / file, RichManifest(name, random() % 10).substr(0, random() % 400));
         break;
       case 4:
-        DateTo1970(file);
+        SetWriteTime(dir_ / file, 0);
         break;
       case 5:
       case 6:
@@ -224,7 +214,7 @@ TEST_F(Index, RandomHistoriesGiveTheSameAsNoIndex) {
         ExpectRightWhenTrusted();
         break;
       default:
-        EditInPlace(file, RichManifest(name, random() % 10));
+        EditInPlace(dir_ / file, RichManifest(name, random() % 10));
     }
     SCOPED_TRACE(step);
     ExpectRight();
@@ -234,7 +224,7 @@ TEST_F(Index, RandomHistoriesGiveTheSameAsNoIndex) {
 TEST_F(Index, ATrustedOneLooksAtNoFileUntilALibraryLoads) {
   Install({"healthy", "even"});
   Reindex();
-  EditInPlace("healthy.toml", Replace(Fixture("healthy.toml"), "1.0.0", "1.0.1"));
+  EditInPlace(dir_ / "healthy.toml", Replace(Fixture("healthy.toml"), "1.0.0", "1.0.1"));
   fs::remove(dir_ / "even.toml");
   Install({"odd"});
   const Registry registry = Open({.trust_index = true});
@@ -264,7 +254,7 @@ TEST_F(Index, ALoadFailureIsNeverStored) {
   const std::string before = Reindex();
   EXPECT_FALSE(Open({.trust_index = true}).Preload({"healthy"}).ok());
   EXPECT_EQ(Reindex(), before);
-  Write("libhealthy.so", Fixture("libhealthy.so"));
+  Write(Library("healthy"), Fixture(Library("healthy")));
   EXPECT_TRUE(Open({.trust_index = true}).Preload({"healthy"}).ok());
 }
 

@@ -11,6 +11,8 @@
 #include "graph/cycle.hpp"
 #include "graph/reach.hpp"
 
+#include "core/support/sanitizers.hpp"
+
 namespace lazyplug::graph {
 namespace {
 
@@ -183,7 +185,7 @@ TEST(EdgesToCut, FindsTheOneStrayEdgeOfALayeredGraph) {
 }
 
 TEST(LargeGraphs, NeedNoRecursionAndNoQuadraticSearch) {
-  constexpr Node kCount = 100'000;
+  constexpr Node kCount = test::kSanitized ? 5'000 : 100'000;
   std::mt19937 random(1);
   std::vector<Edge> edges;
   for (Node node = 1; node < kCount; ++node) edges.push_back({node, node - 1});

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/support/system.hpp"
 #include "manifest/prescan.hpp"
 
 namespace lazyplug::manifest {
@@ -33,7 +34,7 @@ released.on = 2024-02-29
 )toml");
   ASSERT_TRUE(reading.diagnostics.empty());
   const Manifest& manifest = reading.manifest;
-  EXPECT_EQ(manifest.library, "liba.so");
+  EXPECT_EQ(manifest.library, test::Library("a"));
   const Manifest::Dependency& zeta = manifest.dependencies.at(0);
   EXPECT_TRUE(zeta.name == "zeta" && zeta.range == "^2" && zeta.optional && !zeta.eager &&
               zeta.position.line == 5);
@@ -44,6 +45,50 @@ released.on = 2024-02-29
   EXPECT_EQ(manifest.provides.at(0).priority, -3);
   EXPECT_TRUE(manifest.config["sizes"].Contains(2));
   EXPECT_TRUE(manifest.metadata["released"]["on"] == Literal("2024-02-29"));
+}
+
+// Each place that names a library, with the same line in it.
+std::vector<Reading> ReadInEachPlace(const std::string& line) {
+  return {
+      ReadWithHead(line), ReadWithHead("[[variants]]\ncpu = ['avx2']\n" + line),
+      ReadWithHead("[functions]\nf.signature = '(x: tensor) -> None'\n[devices.cuda]\nfunctions = ['f']\n" +
+                   line)};
+}
+
+void ExpectLibrary(const std::string& line, const std::string& file) {
+  const std::vector<Reading> readings = ReadInEachPlace(line);
+  for (const Reading& reading : readings) EXPECT_TRUE(reading.diagnostics.empty()) << line;
+  EXPECT_EQ(readings[0].manifest.library, file);
+  EXPECT_EQ(readings[1].manifest.variants.at(0).library, file);
+  EXPECT_EQ(readings[2].manifest.devices.at(0).library, file);
+}
+
+TEST(Reader, ALibrarysNameGetsTheSystemsPrefixAndSuffix) {
+  ExpectLibrary("library_name = 'x'", test::Library("x"));
+  ExpectLibrary("library_name = 'x.avx2'", test::Library("x.avx2"));
+  ExpectLibrary("library_name = 'library'", test::Library("library"));
+  ExpectLibrary("library_name = '../a b/é'", "../a b/" + test::Library("é"));
+}
+
+TEST(Reader, ALibrarysFileIsTakenAsItIsWritten) {
+  for (const std::string file : {"x", "libx.so", "bin/x.dll", "x.so.1"})
+    ExpectLibrary("library = '" + file + "'", file);
+}
+
+TEST(Reader, ALibraryIsNamedOnceAndProperly) {
+  for (const auto& [line, said] :
+       {std::pair("library = 'x'\nlibrary_name = 'x'", "both `library` and `library_name`"),
+        {"library_name = ''", "'library_name' is empty"},
+        {"library_name = 3", "library_name"},
+        {"library_name = 'bin/'", "bin/"},
+        {"library_name = 'libx.so'", "libx.so"},
+        {"library_name = 'x.dll'", "x.dll"}, {"library_name = 'bin\\x'", "library name"}}) {
+    for (const Reading& reading : ReadInEachPlace(line)) {
+      ASSERT_NE(reading.fatal(), nullptr) << line;
+      EXPECT_NE(reading.fatal()->message.find(said), std::string::npos) << reading.fatal()->message;
+    }
+  }
+  EXPECT_NE(ReadWithHead("python = 'a'\nlibrary_name = 'x'").fatal(), nullptr);
 }
 
 // toml++ as it comes may abort on these.

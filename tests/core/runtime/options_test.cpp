@@ -41,7 +41,8 @@ TEST_F(OptionsTest, TheFirstFileOfANameWinsBrokenOrNot) {
 TEST_F(OptionsTest, TheEnvironmentsPathCountsOnlyWhenTheHostGivesNone) {
   Write("one/from_one.toml", ManifestOf("from_one"));
   Write("two/from_two.toml", ManifestOf("from_two"));
-  const ScopedVariable path("LAZYPLUG_PATH", (dir_ / "one").string() + "::" + (dir_ / "two").string());
+  const ScopedVariable path(
+      "LAZYPLUG_PATH", (dir_ / "one").string() + PathSeparator() + PathSeparator() + (dir_ / "two").string());
   EXPECT_THAT(Registry::Open()->Names(), testing::IsSupersetOf({"from_one", "from_two"}));
   EXPECT_THAT(Open({.paths = {dir_ / "two"}}).Names(), ElementsAre("from_two"));
   EXPECT_TRUE(Registry::Open({.default_paths = false})->Names().empty());

@@ -15,11 +15,11 @@ struct Edition {
 
 class EditionSandbox : public Sandbox {
  protected:
-  void InstallEdition(int edition, const std::string& version = "1.0.0") const {
+  void InstallEdition(int edition, const std::string& version = "1.0.0", const fs::path& folder = {}) const {
     std::string library = library_;
     library.replace(edition_at_, 4, std::to_string(10000 + edition).substr(1));
-    Write("libfragile.so", library.replace(version_at_, 5, version));
-    Write("fragile.toml", Replace(manifest_, "1.0.0", version));
+    WriteEdited(folder / Library("fragile"), library.replace(version_at_, 5, version));
+    Write(folder / "fragile.toml", Replace(manifest_, "1.0.0", version));
   }
 
   template <class Signature>
@@ -34,7 +34,7 @@ class EditionSandbox : public Sandbox {
     return holds();
   }
 
-  const std::string library_ = Fixture("libfragile.so");
+  const std::string library_ = Fixture(Library("fragile"));
   const size_t edition_at_ = library_.find("EDITION 0000") + 8;
   const size_t version_at_ = library_.find("VERSION 1.0.0") + 8;
   const std::string manifest_ = Fixture("fragile.toml");

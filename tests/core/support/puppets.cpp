@@ -33,7 +33,7 @@ PuppetSandbox::~PuppetSandbox() { Puppets().clear(); }
 Puppet& PuppetSandbox::Add(const std::string& name, const std::string& tables, const std::string& version) {
   Write(name + ".toml",
         ManifestOf(name, tables + "\n[functions.run]\nsignature = \"(x: int) -> int\"\n", version));
-  Write("lib" + name + ".so", Fixture("libpuppet.so"));
+  Write(Library(name), Fixture(Library("puppet")));
   Puppet& puppet = Puppets()[name] = {name, version};
   puppet.builder = std::make_unique<PluginBuilder>(puppet.name.c_str(), puppet.version.c_str());
   puppet.builder->State<PuppetState>();
@@ -43,11 +43,12 @@ Puppet& PuppetSandbox::Add(const std::string& name, const std::string& tables, c
 }
 
 extern "C" [[gnu::visibility("default")]] const lazyplug_plugin* describe_puppet(const char* library) {
-  described_puppet = &Puppets().at(fs::path(library).stem().string().substr(3));
-  return described_puppet->builder->Finish();
+  for (auto& [name, puppet] : Puppets()) {
+    if (PathOf(library).filename() != Library(name)) continue;
+    described_puppet = &puppet;
+    return puppet.builder->Finish();
+  }
+  return nullptr;
 }
-
-// The fork tests start threads in the child, as a real host would.
-extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() { return "die_after_fork=0"; }
 
 }  // namespace lazyplug::test

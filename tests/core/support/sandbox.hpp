@@ -13,9 +13,10 @@
 #include <string>
 #include <vector>
 
+#include "core/support/system.hpp"
+
 namespace lazyplug::test {
 
-namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
 inline std::string Slurp(const fs::path& path) {
@@ -36,11 +37,31 @@ inline std::string ManifestOf(const std::string& name, const std::string& rest =
   return "[plugin]\nname = \"" + name + "\"\nversion = \"" + version + "\"\n" + rest;
 }
 
+inline constexpr char kNoSymlinks[] =
+    "Windows allows symbolic links only in developer mode, and Wine has none";
+inline constexpr char kNoFifos[] = "Windows has no FIFOs among its files";
+
+// Most fixtures have this function, which gives 42.
+inline Result<int> Answer(const Registry& registry, const std::string& plugin) {
+  const auto answer = registry.Function<int()>(plugin + ".answer");
+  return answer ? (*answer)() : answer.error();
+}
+
+// Changes the working directory for a scope.
+class ScopedDirectory {
+ public:
+  explicit ScopedDirectory(const fs::path& folder) { fs::current_path(folder); }
+  ~ScopedDirectory() { fs::current_path(before_); }
+
+ private:
+  const fs::path before_ = fs::current_path();
+};
+
 // Sets an environment variable for a scope.
 class ScopedVariable {
  public:
-  ScopedVariable(const char* name, const std::string& value) : name_(name) { setenv(name, value.c_str(), 1); }
-  ~ScopedVariable() { unsetenv(name_); }
+  ScopedVariable(const char* name, const std::string& value) : name_(name) { SetVariable(name, value); }
+  ~ScopedVariable() { SetVariable(name_, ""); }
 
  private:
   const char* name_;
@@ -48,32 +69,36 @@ class ScopedVariable {
 
 class Sandbox : public testing::Test {
  protected:
-  Sandbox() {
-    std::string pattern = (fs::canonical(fs::temp_directory_path()) / "lazyplug tést XXXXXX").string();
-    dir_ = mkdtemp(pattern.data());
-  }
-  ~Sandbox() override { fs::remove_all(dir_); }
+  ~Sandbox() override { RemoveTemporaryFolder(dir_); }
 
   // By rename, as an installer would.
   void Write(const fs::path& name, const std::string& content) const {
     fs::create_directories((dir_ / name).parent_path());
     std::ofstream(dir_ / "draft", std::ios::binary) << content;
-    fs::rename(dir_ / "draft", dir_ / name);
+    PutInPlace(dir_ / "draft", dir_ / name);
   }
 
-  static std::string Fixture(const std::string& file) { return Slurp(fs::path(FIXTURE_DIR) / file); }
+  // For a library whose bytes the test has edited, and that is to load.
+  void WriteEdited(const fs::path& name, const std::string& library) const {
+    Write("edited", library);
+    SignLibrary(dir_ / "edited");
+    fs::create_directories((dir_ / name).parent_path());
+    PutInPlace(dir_ / "edited", dir_ / name);
+  }
 
-  void Install(const Names& fixtures) const {
+  static std::string Fixture(const std::string& file) { return Slurp(PathOf(FIXTURE_DIR) / file); }
+
+  void Install(const Names& fixtures, const fs::path& folder = {}) const {
     for (const std::string& name : fixtures) {
-      Write(name + ".toml", Fixture(name + ".toml"));
-      const std::string library = "lib" + name + ".so";
-      if (fs::exists(fs::path(FIXTURE_DIR) / library)) Write(library, Fixture(library));
+      Write(folder / (name + ".toml"), Fixture(name + ".toml"));
+      const std::string library = Library(name);
+      if (fs::exists(PathOf(FIXTURE_DIR) / library)) Write(folder / library, Fixture(library));
     }
   }
 
   Registry Open(Options options = {}) {
     if (options.paths.empty()) options.paths = {dir_};
-    if (options.worker.empty()) options.worker = WORKER;
+    if (options.worker.empty()) options.worker = PathOf(WORKER);
     if (const char* isolated = std::getenv("TEST_ISOLATED")) options.isolated = {isolated};
     if (!options.log) {
       options.log = [this](LogLevel level, std::string_view plugin, std::string_view message) {
@@ -83,18 +108,17 @@ class Sandbox : public testing::Test {
     return Registry::Open(std::move(options)).value();
   }
 
-  // The files of this directory that the kernel says are mapped.
+  // The files of this directory that the system says are mapped.
   std::set<std::string> Mapped() const {
+    const std::string prefix = dir_.generic_string() + "/";
     std::set<std::string> files;
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-      const size_t at = line.find(dir_.string());
-      if (at != std::string::npos) files.insert(line.substr(at + dir_.string().size() + 1));
+    for (const std::string& file : MappedFiles()) {
+      if (file.starts_with(prefix)) files.insert(file.substr(prefix.size()));
     }
     return files;
   }
 
-  std::string Clean(const std::string& text) const { return Replace(text, dir_.string(), "DIR"); }
+  std::string Clean(const std::string& text) const { return Replace(text, dir_.generic_string(), "DIR"); }
 
   // The message, with this directory as DIR, if the result is an error with that code.
   template <class T>
@@ -114,7 +138,7 @@ class Sandbox : public testing::Test {
     return std::exchange(events_, {});
   }
 
-  fs::path dir_;
+  const fs::path dir_ = MakeTemporaryFolder();
 
  private:
   std::mutex mutex_;

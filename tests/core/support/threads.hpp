@@ -2,15 +2,15 @@
 #pragma once
 
 #include <atomic>
-#include <latch>
 #include <thread>
 
+#include "core/support/latch.hpp"
 #include "core/support/puppets.hpp"
 
 namespace lazyplug::test {
 
 inline void OnThreads(int count, const std::function<void(int)>& body) {
-  std::latch start(count);
+  Latch start(count);
   std::vector<std::jthread> threads;
   threads.reserve(count);
   for (int i = 0; i < count; ++i) {
@@ -37,12 +37,6 @@ class Concurrency : public PuppetSandbox {
       });
       return sum.load();
     };
-  }
-  static int ThreadsOfPool() {
-    int count = 0;
-    for (const auto& task : fs::directory_iterator("/proc/self/task"))
-      count += Slurp(task.path() / "comm") == "lazyplug\n";
-    return count;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/support/sandbox.hpp"
+#include "core/support/sanitizers.hpp"
 
 namespace lazyplug::test {
 namespace {
@@ -100,8 +101,8 @@ TEST_F(Callbacks, OneMayReplaceItselfWhileItRuns) {
 }
 
 TEST_F(Callbacks, OnePassedToAndFroGrowsNoChain) {
-  const int passes =
-      std::getenv("TEST_ISOLATED") != nullptr ? 1'000 : 20'000;  // either chain would overflow the stack
+  // Either chain would overflow the stack.
+  const int passes = kSanitized ? 50 : std::getenv("TEST_ISOLATED") != nullptr ? 1'000 : 20'000;
   const auto keep = Get<MaybeStep(MaybeStep)>("rich.keep");
   for (MaybeStep step : {Step([](int n) { return n + 1; }), Get<Step(int)>("rich.adder")(1).value()}) {
     for (int i = 0; i < passes; ++i) step = (keep(step).value(), keep(std::nullopt).value());

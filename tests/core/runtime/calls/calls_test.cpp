@@ -166,7 +166,9 @@ TEST_F(Calls, ATensorResultMustKeepItsMemoryAlive) {
   EXPECT_EQ(Get<Tensor(bool)>("flatten")(false).error().code, ErrorCode::kBadResult);
 }
 
-TEST_F(Calls, APluginKnowsItsDirectory) { EXPECT_EQ(Get<std::string()>("directory")().value(), dir_); }
+TEST_F(Calls, APluginKnowsItsDirectory) {
+  EXPECT_EQ(Get<std::string()>("directory")().value(), dir_.generic_string());
+}
 
 TEST_F(Calls, EachRegistryHasItsOwnState) {
   EXPECT_EQ(Get<int()>("count")().value(), 1);

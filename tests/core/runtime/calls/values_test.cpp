@@ -156,7 +156,9 @@ TEST_F(Values, DictsAndNestedTuples) {
 }
 
 TEST_F(Values, APathIsAnyBytesButNul) {
-  EXPECT_EQ(Get<fs::path(fs::path)>("rich.parent")("/a\xff/b").value(), "/a\xff");
+  // It is no Unicode: half of a surrogate pair on Windows, and a stray byte elsewhere.
+  const fs::path odd = fs::path("/a").native() + static_cast<fs::path::value_type>(0xD8FF);
+  EXPECT_TRUE(Get<fs::path(fs::path)>("rich.parent")(odd / "b").value() == odd);
   EXPECT_EQ(Get<fs::path()>("rich.parent")().value(), "a");
   const auto length = Get<int(std::string_view)>("raw.length");
   for (int warm = 0; warm < 2; ++warm) EXPECT_EQ(length(std::string_view("abcdef", 3)).value(), 3);
@@ -230,7 +232,7 @@ TEST(OlderHost, GetsNoPackedListFromAnImport) {
 }
 
 TEST_F(Values, RecordsComeFromAnIndexToo) {
-  Write("lazyplug.index", catalog::BuildIndex(dir_, 0, 0)->bytes);
+  Write("lazyplug.index", catalog::BuildIndex(dir_.generic_string(), 0, 0)->bytes);
   EXPECT_EQ(Open({.trust_index = true}).Function<Size(int)>("raw.square").value()(1).value().height, 3);
 }
 

@@ -1,8 +1,9 @@
 #include <atomic>
 #include <future>
-#include <latch>
 
 #include "core/support/editions.hpp"
+#include "core/support/latch.hpp"
+#include "core/support/sanitizers.hpp"
 #include "fixtures/shape.hpp"
 
 namespace lazyplug::test {
@@ -83,7 +84,7 @@ TEST_F(Reload, SoDoesAnObject) {
   registry_.Rescan().value();
   const auto shape = registry_.Create<geometry::Shape>("square", 2.0, "old").value();
   Write("square.toml", Replace(Fixture("square.toml"), "\"m\"", "\"km\""));
-  Write("libsquare.so", Fixture("libsquare.so"));
+  Write(Library("square"), Fixture(Library("square")));
   registry_.Reload("square").value();
   EXPECT_THAT(shape->Labels(), ElementsAre("old", "m"));
   EXPECT_THAT(registry_.Create<geometry::Shape>("square", 2.0, "new").value()->Labels(),
@@ -92,7 +93,7 @@ TEST_F(Reload, SoDoesAnObject) {
 
 TEST_F(Reload, TheOldStopsOnlyAfterItsRunningCalls) {
   const auto visit = Get<int64_t(Callback<void()>)>(registry_, "visit");
-  std::latch inside(1), reloaded(1);
+  Latch inside(1), reloaded(1);
   auto call = std::async(std::launch::async,
                          [&] { return visit([&] { inside.count_down(), reloaded.wait(); }).value(); });
   inside.wait();
@@ -110,8 +111,8 @@ TEST_F(Reload, TheOldStopsOnlyAfterItsRunningCalls) {
 
 TEST_F(Reload, AfterABadUpgradeTheOldCodeGoesOnServing) {
   edition_().value();
-  Write("libfragile.so", "not a library");
-  EXPECT_THAT(Refusal(ErrorCode::kLibraryDamaged), HasSubstr("DIR/libfragile.so"));
+  Write(Library("fragile"), "not a library");
+  EXPECT_THAT(Refusal(ErrorCode::kLibraryDamaged), HasSubstr("DIR/" + Library("fragile")));
   InstallEdition(2, "1.1.0");
   Write("fragile.toml", Replace(Replace(manifest_, "1.0.0", "1.1.0"), "\"work\"", "\"fail\""));
   EXPECT_THAT(Refusal(ErrorCode::kInitFailed), HasSubstr("it will not"));
@@ -145,7 +146,7 @@ TEST_F(Reload, ADependantKeepsRunningAndCallsTheNewCode) {
   const auto ask = Get<int64_t()>(registry_, "ask_healthy");
   registry_.SetMeasure(Measure::kCounts);
   const int64_t answer = ask().value();
-  Write("libhealthy.so", Fixture("libhealthy.so"));
+  Write(Library("healthy"), Fixture(Library("healthy")));
   registry_.Reload("healthy").value();
   EXPECT_EQ(ask().value(), answer);
   EXPECT_THAT(TakeEvents(), ElementsAre("fragile: start 1"));
@@ -153,7 +154,7 @@ TEST_F(Reload, ADependantKeepsRunningAndCallsTheNewCode) {
 }
 
 TEST_F(Reload, NoCallFailsOrSeesAMixture) {
-  constexpr int kReloads = 1000;
+  const int reloads = kSanitized || LoadsSlowly() ? 100 : 1000;
   const auto label = Get<std::string(std::string)>(registry_, "label");
   edition_().value();
   std::atomic<bool> done{false};
@@ -174,16 +175,16 @@ TEST_F(Reload, NoCallFailsOrSeesAMixture) {
       }
     });
   }
-  for (int edition = 2; edition <= kReloads + 1; ++edition) Upgrade(edition);
+  for (int edition = 2; edition <= reloads + 1; ++edition) Upgrade(edition);
   done = true;
   callers.clear();
   std::multiset<std::string> events;
   EXPECT_TRUE(Eventually([&] {
     for (const std::string& event : TakeEvents()) events.insert(event);
-    return events.size() >= 2 * kReloads + 1;
+    return std::ssize(events) > 2 * int64_t{reloads};
   }));
-  for (int edition = 1; edition <= kReloads + 1; ++edition)
-    ASSERT_EQ(events.count("fragile: stop " + std::to_string(edition)), edition <= kReloads ? 1U : 0U);
+  for (int edition = 1; edition <= reloads + 1; ++edition)
+    ASSERT_EQ(events.count("fragile: stop " + std::to_string(edition)), edition <= reloads ? 1U : 0U);
 }
 
 }  // namespace

@@ -50,23 +50,29 @@ TEST_F(Rescan, SeesAChangeOfTheSameSizeOnceStampsAreTrusted) {
   for (const char* version : {"1.0.1", "1.0.2"}) {
     std::this_thread::sleep_for(std::chrono::milliseconds(30));
     EXPECT_EQ(Look(registry), "");
-    std::ofstream(dir_ / "a.toml") << ManifestOf("a", "", version);
+    std::ofstream(dir_ / "a.toml", std::ios::binary) << ManifestOf("a", "", version);
     EXPECT_EQ(Look(registry), "~a");
   }
 }
 
-TEST_F(Rescan, FindsADirectoryThatComesLaterAndOneThatIsSwitched) {
+TEST_F(Rescan, FindsADirectoryThatComesLater) {
+  const Registry registry = Open({.paths = {dir_ / "current"}});
+  EXPECT_EQ(registry.Problems().size(), 1U);
+  Write("current/a.toml", ManifestOf("a"));
+  EXPECT_EQ(Look(registry), "+a");
+  EXPECT_EQ(registry.Problems().size(), 0U);
+  EXPECT_THAT(registry.Rescan({dir_})->removed, ElementsAre("a"));
+}
+
+TEST_F(Rescan, FollowsALinkThatIsSwitched) {
   Write("one/a.toml", ManifestOf("a"));
   Write("two/a.toml", ManifestOf("a"));
   const Registry registry = Open({.paths = {dir_ / "current"}});
-  EXPECT_EQ(registry.Problems().size(), 1U);
-  fs::create_directory_symlink("one", dir_ / "current");
+  if (!MakeSymlink("one", dir_ / "current")) GTEST_SKIP() << kNoSymlinks;
   EXPECT_EQ(Look(registry), "+a");
-  EXPECT_EQ(registry.Problems().size(), 0U);
   fs::remove(dir_ / "current");
-  fs::create_directory_symlink("two", dir_ / "current");
+  MakeSymlink("two", dir_ / "current");
   EXPECT_EQ(Look(registry), "~a");
-  EXPECT_THAT(registry.Rescan({dir_})->removed, ElementsAre("a"));
 }
 
 TEST_F(Rescan, LeavesARunningPluginAloneUntilItIsReloaded) {
@@ -95,7 +101,7 @@ TEST_F(Rescan, LeavesARunningPluginAloneUntilItIsReloaded) {
 
 TEST_F(Rescan, AFunctionOfAPluginThatIsNotRunningFollowsItsManifest) {
   InstallEdition(1);
-  Write("libfragile.so", "half of a library");
+  Write(Library("fragile"), "half of a library");
   const Registry registry = Open();
   const auto edition = Get<int64_t()>(registry, "edition");
   const auto label = Get<std::string(std::string)>(registry, "label");
@@ -106,7 +112,7 @@ TEST_F(Rescan, AFunctionOfAPluginThatIsNotRunningFollowsItsManifest) {
   Write("fragile.toml", Replace(manifest_, "(text: str)", "(words: str)"));
   EXPECT_EQ(Look(registry), "+fragile");
   EXPECT_FALSE(edition().ok());
-  Write("libfragile.so", library_);
+  Write(Library("fragile"), library_);
   EXPECT_EQ(Look(registry), "~fragile");
   EXPECT_EQ(edition().value(), 0);
   EXPECT_THAT(Failure(label("x"), ErrorCode::kSignatureMismatch),
@@ -158,7 +164,7 @@ TEST_F(Rescan, APluginInPythonIsListedButNeverChosenWithoutPython) {
 
 TEST_F(Rescan, KeepsTheOptions) {
   Write("a.toml", ManifestOf("a"));
-  Write("lazyplug.index", catalog::BuildIndex(dir_, 0, 0)->bytes);
+  Write("lazyplug.index", catalog::BuildIndex(dir_.generic_string(), 0, 0)->bytes);
   const Registry registry = Open({.disabled = {"off"}, .host = Host{"app", "1.0.0"}, .trust_index = true});
   Write("off.toml", ManifestOf("off"));
   Write("b.toml", ManifestOf("b", "[requires]\napp = '^1'\n"));

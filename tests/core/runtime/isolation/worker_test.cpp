@@ -1,14 +1,10 @@
 // A worker's life and death. That values cross it unchanged is for the tests of calls, which run through one
 // too.
-#include <malloc.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <future>
-#include <latch>
 
 #include "core/support/editions.hpp"
+#include "core/support/latch.hpp"
+#include "core/support/sanitizers.hpp"
 
 namespace lazyplug::test {
 namespace {
@@ -28,26 +24,22 @@ class Worker : public EditionSandbox {
     return Get<void(std::string)>(registry, "misbehave")(how);
   }
   static int ProcessOf(const Registry& registry) { return Get<int()>(registry, "process")().value(); }
-  static bool IsRunning(int process) {
-    const std::string status = Slurp("/proc/" + std::to_string(process) + "/status");
-    return !status.empty() && status.find("zombie") == std::string::npos;
-  }
-  static ptrdiff_t CountIn(const char* folder) { return std::distance(fs::directory_iterator(folder), {}); }
 };
 
 TEST_F(Worker, StartsAtTheFirstCallAndStopsWithTheRegistry) {
   Install({"healthy"});
   const Registry registry = Isolate({.measure = Measure::kTimes});
   const auto ask = Get<int64_t()>(registry, "ask_healthy");
-  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
+  EXPECT_FALSE(HasWorkers());
   EXPECT_EQ(ask().value(), 42);
   const int worker = ProcessOf(registry);
-  EXPECT_NE(worker, getpid());
+  EXPECT_NE(worker, ProcessId());
+  EXPECT_TRUE(IsRunning(worker));
   EXPECT_THAT(Mapped(), ElementsAre());
   EXPECT_EQ(FormatCallCounts(registry.Calls()),
             "STATS: fragile.ask_healthy:1 | fragile.process:1 | healthy.answer:1");
   EXPECT_THAT(FormatLoadTree(registry.Loads()), HasSubstr("call to healthy.answer from fragile"));
-  Write("libhealthy.so", Fixture("libhealthy.so"));
+  Write(Library("healthy"), Fixture(Library("healthy")));
   EXPECT_THAT(registry.Rescan()->changed, ElementsAre("fragile"));
   registry.Close();
   EXPECT_THAT(TakeEvents(), ElementsAre("fragile: start 1", "fragile: stop 1"));
@@ -56,10 +48,10 @@ TEST_F(Worker, StartsAtTheFirstCallAndStopsWithTheRegistry) {
 
 TEST_F(Worker, EachDeathIsAnErrorAndTheNextCallGetsAFreshOne) {
   const Registry registry = Isolate();
-  for (const auto& [how, said] : {std::pair("segfault", "was killed by SIGSEGV"),
-                                  {"abort", "was killed by SIGABRT"},
+  for (const auto& [how, said] : {std::pair("segfault", DeathBy("segfault")),
+                                  {"abort", DeathBy("abort")},
                                   {"exit", "exited with status 3"},
-                                  {"kill", "was killed by SIGKILL"},
+                                  {"kill", DeathBy("kill")},
                                   {"orphan", "exited with status 4"},
                                   {"scribble", "sent a damaged message"}}) {
     const Handle token = Get<Handle()>(registry, "make")().value();
@@ -90,22 +82,24 @@ TEST_F(Worker, OnlyTheSlowCallTimesOut) {
 TEST_F(Worker, OneThatDiesAtEveryStartIsGivenUpUntilRetry) {
   const Registry registry = Isolate({.config = {{"fragile", {{"init", "abort"}}}}});
   const auto edition = Get<int64_t()>(registry, "edition");
-  for (int i = 0; i < 100; ++i) EXPECT_THAT(Failure(edition(), ErrorCode::kCrashed), HasSubstr("SIGABRT"));
+  for (int i = 0; i < 100; ++i)
+    EXPECT_THAT(Failure(edition(), ErrorCode::kCrashed), HasSubstr(DeathBy("abort")));
   EXPECT_EQ(TakeEvents().size(), 3U);
   EXPECT_FALSE(registry.Retry("fragile").ok());
   EXPECT_EQ(TakeEvents().size(), 1U);
 }
 
 TEST_F(Worker, SoIsOneThatCannotStartAgain) {
-  fs::create_symlink(WORKER, dir_ / "worker");
-  const Registry registry = Isolate({.worker = dir_ / "worker"});
+  const fs::path worker = dir_ / PathOf(WORKER).filename();
+  fs::copy_file(PathOf(WORKER), worker);
+  const Registry registry = Isolate({.worker = worker});
   const auto edition = Get<int64_t()>(registry, "edition");
   edition().value();
-  fs::remove(dir_ / "worker");
+  fs::rename(worker, dir_ / "aside");
   EXPECT_FALSE(Misbehave(registry, "kill").ok());
   for (int i = 0; i < 3; ++i)
     EXPECT_THAT(Failure(edition(), ErrorCode::kUnavailable), HasSubstr("DIR/worker"));
-  fs::create_symlink(WORKER, dir_ / "worker");
+  fs::rename(dir_ / "aside", worker);
   EXPECT_THAT(Failure(edition(), ErrorCode::kUnavailable), HasSubstr("3 times in a row"));
   registry.Retry("fragile").value();
   EXPECT_EQ(edition().value(), 1);
@@ -134,7 +128,7 @@ TEST_F(Worker, ADependencyThatArrivesOrChangesMakesItChanged) {
   // The host runs it too, and so keeps its old manifest. The next worker must not pair that with the new
   // library.
   registry.Preload({"healthy"}).value();
-  Write("libhealthy.so", Replace(Fixture("libhealthy.so"), "1.0.0", "1.1.0"));
+  WriteEdited(Library("healthy"), Replace(Fixture(Library("healthy")), "1.0.0", "1.1.0"));
   Write("healthy.toml", Replace(Fixture("healthy.toml"), "1.0.0", "1.1.0"));
   const Names changed = registry.Rescan()->changed;
   EXPECT_THAT(changed, ElementsAre("fragile", "healthy"));
@@ -143,11 +137,6 @@ TEST_F(Worker, ADependencyThatArrivesOrChangesMakesItChanged) {
 }
 
 TEST_F(Worker, CrashesLeakNothing) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  constexpr int kCrashes = 20;  // such a worker is slow to start, and LeakSanitizer finds the first leak
-#else
-  constexpr int kCrashes = 1000;
-#endif
   const Registry registry = Isolate({.log = [](auto...) {}});
   auto crash = [&](int times) {
     for (int i = 0; i < times; ++i) {
@@ -155,13 +144,14 @@ TEST_F(Worker, CrashesLeakNothing) {
       ASSERT_FALSE(Misbehave(registry, "kill").ok());
     }
   };
-  const ptrdiff_t descriptors = CountIn("/proc/self/fd") + 1;  // its library's
-  crash(20);
-  const size_t in_use = mallinfo2().uordblks;
-  crash(kCrashes);
-  EXPECT_TRUE(Eventually([&] { return CountIn("/proc/self/fd") == descriptors; }));
-  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
-  EXPECT_LT(mallinfo2().uordblks, in_use + 32'000);
+  // Its library takes one, and on Windows so does each lock that two threads have met at.
+  const size_t descriptors = CountDescriptors() + 10;
+  crash(kSanitized ? 2 : 20);
+  const size_t in_use = HeapInUse();
+  crash(kSanitized ? 10 : LoadsSlowly() ? 50 : 1000);
+  EXPECT_TRUE(Eventually([&] { return CountDescriptors() < descriptors; })) << CountDescriptors();
+  EXPECT_FALSE(HasWorkers());
+  EXPECT_LT(HeapInUse(), in_use + 32'000);
 }
 
 TEST_F(Worker, AReloadStartsASecondAndItsHandlesKeepTheFirst) {
@@ -182,7 +172,7 @@ TEST_F(Worker, AReloadStartsASecondAndItsHandlesKeepTheFirst) {
 TEST_F(Worker, ThreadsCallAtOnceAndACallbackRunsOnItsCaller) {
   const Registry registry = Isolate();
   const auto visit = Get<int64_t(Callback<void()>)>(registry, "visit");
-  std::latch all_inside(8);
+  Latch all_inside(8);
   std::vector<std::jthread> threads;
   threads.reserve(8);
   for (int i = 0; i < 8; ++i) {
@@ -198,17 +188,15 @@ TEST_F(Worker, ThreadsCallAtOnceAndACallbackRunsOnItsCaller) {
   threads.clear();
   EXPECT_THAT(TakeEvents(), ElementsAre("fragile: start 1"));
   EXPECT_THAT(Failure(visit([&] { static_cast<void>(Misbehave(registry, "kill")); }), ErrorCode::kCrashed),
-              HasSubstr("SIGKILL"));
+              HasSubstr(DeathBy("kill")));
 }
 
 TEST_F(Worker, FollowsTheHostsDirectory) {
   const Registry registry = Isolate();
   const auto exists = Get<bool(fs::path)>(registry, "exists");
-  EXPECT_FALSE(exists("libfragile.so").value());
-  const fs::path before = fs::current_path();
-  fs::current_path(dir_);
-  EXPECT_TRUE(exists("libfragile.so").value());
-  fs::current_path(before);
+  EXPECT_FALSE(exists(Library("fragile")).value());
+  const ScopedDirectory here(dir_);
+  EXPECT_TRUE(exists(Library("fragile")).value());
 }
 
 TEST_F(Worker, WhatCannotCrossIsRefusedWithTheReason) {

@@ -71,11 +71,36 @@ class Framed : public Shape {
   std::shared_ptr<Shape> inner_;
 };
 
+#ifdef _LIBCPP_VERSION
+constexpr char kOwnAbi[] = "libc++ (std::__1)";
+#else
+constexpr char kOwnAbi[] = "libstdc++";
+#endif
+
+struct ForeignBuild {
+  std::string folder;
+  std::string abi;
+  std::string mark = kOwnAbi;
+};
+
+std::vector<ForeignBuild> ForeignBuilds() {
+#ifdef _LIBCPP_VERSION  // a system has it in one ABI, so this build only claims another
+  return {{"", "libc++ (std::__2)", "libc++ (std::__2)"}};
+#else
+  return {{"debug/", "libstdc++ with debug containers (_GLIBCXX_DEBUG)"},
+          {"old_string/", "libstdc++ with the old std::string (_GLIBCXX_USE_CXX11_ABI=0)"}};
+#endif
+}
+
 class Classes : public PuppetSandbox {
  protected:
   void InstallSquare(const std::string& build) const {
     Install({"square"});
-    Write("libsquare.so", Fixture(build + "/libsquare.so"));
+    Write(Library("square"), Fixture(build + "/" + Library("square")));
+  }
+  void InstallForeignSquare(const ForeignBuild& build) const {
+    Install({"square"});
+    WriteEdited(Library("square"), Replace(Fixture(build.folder + Library("square")), kOwnAbi, build.mark));
   }
   void AddFramed(int priority) {
     Add("framed",
@@ -175,17 +200,14 @@ TEST_F(ClassesDeathTest, AnObjectThatIsLeftAtExitIsNotDestroyed) {
 }
 
 TEST_F(Classes, AnotherCxxAbiIsRefusedBeforeTheLibraryIsMapped) {
-  const std::map<std::string, std::string> builds = {
-      {"debug", "libstdc++ with debug containers (_GLIBCXX_DEBUG)"},
-      {"old_string", "libstdc++ with the old std::string (_GLIBCXX_USE_CXX11_ABI=0)"}};
-  for (const auto& [build, name] : builds) {
-    InstallSquare(build);
-    unsetenv("SQUARE_WAS_LOADED");
+  for (const ForeignBuild& build : ForeignBuilds()) {
+    InstallForeignSquare(build);
+    SetVariable("SQUARE_WAS_LOADED", "");
     const Registry registry = Open();
-    const std::string cause = "its classes are built for " + name + ", and the caller for libstdc++";
+    const std::string cause = "its classes are built for " + build.abi + ", and the caller for " + kOwnAbi;
     EXPECT_THAT(Failure(registry.Create<Shape>("square", 1, ""), ErrorCode::kAbiMismatch),
                 StartsWith("cannot use plugin 'square': " + cause +
-                           "\n  manifest: DIR/square.toml\n  library: DIR/libsquare.so"));
+                           "\n  manifest: DIR/square.toml\n  library: DIR/" + Library("square")));
     EXPECT_EQ(getenv("SQUARE_WAS_LOADED"), nullptr);
 
     EXPECT_EQ(registry.Function<int(int)>("square.side").value()(49).value(), 7) << "functions are portable";
@@ -195,11 +217,12 @@ TEST_F(Classes, AnotherCxxAbiIsRefusedBeforeTheLibraryIsMapped) {
 }
 
 TEST_F(Classes, NorDoesAPluginGetAClassOfAnotherCxxAbi) {
-  InstallSquare("debug");
+  const ForeignBuild build = ForeignBuilds().front();
+  InstallForeignSquare(build);
   AddFramed(9);
   EXPECT_THAT(Failure(Open().Create<Shape>("framed", 1, ""), ErrorCode::kNoProvider),
-              HasSubstr("its classes are built for libstdc++ with debug containers"));
-  EXPECT_THAT(Mapped(), ElementsAre("libframed.so"));
+              HasSubstr("its classes are built for " + build.abi));
+  EXPECT_THAT(Mapped(), ElementsAre(Library("framed")));
 }
 
 TEST_F(Classes, AnotherDefinitionOfTheInterfaceIsRefused) {
@@ -236,7 +259,7 @@ TEST_F(Classes, TheWrongPluginIsNamedWithTheRightOnes) {
   EXPECT_EQ(registry.Create<Shape>("broken", 1, "").error().code, ErrorCode::kBadManifest);
   EXPECT_EQ(Open({.disabled = {"square"}}).Create<Shape>("square", 1, "").error().code, ErrorCode::kDisabled);
   EXPECT_THAT(Mapped(), IsEmpty());
-  Write("libsquare.so", Fixture("libsquare.so").substr(0, 700));
+  Write(Library("square"), Fixture(Library("square")).substr(0, 700));
   EXPECT_EQ(registry.Create<Shape>("square", 1, "").error().code, ErrorCode::kLibraryDamaged);
 }
 

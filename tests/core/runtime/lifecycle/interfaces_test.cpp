@@ -42,7 +42,7 @@ TEST_F(Interfaces, ProvidersAreListedWithTheirMetadataAndNothingLoads) {
 
   const Interface<Greeter> zeta = providers[1].Load().value();
   EXPECT_STREQ(zeta->greet(zeta.state()), "zeta");
-  EXPECT_THAT(Mapped(), ElementsAre("libzeta.so"));
+  EXPECT_THAT(Mapped(), ElementsAre(Library("zeta")));
 }
 
 TEST_F(Interfaces, TheBestThatLoadsFallsBackAndSaysWhatItSkipped) {

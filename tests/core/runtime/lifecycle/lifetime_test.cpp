@@ -1,7 +1,7 @@
 // When plugins stop, in which order, and when they must not.
-#include <latch>
 #include <thread>
 
+#include "core/support/latch.hpp"
 #include "core/support/puppets.hpp"
 
 namespace lazyplug::test {
@@ -79,7 +79,7 @@ TEST_F(Lifetime, AHandleThatAPluginKeepsLastsIntoItsShutdownAndNoLonger) {
 }
 
 TEST_F(Lifetime, ACallThatBeganDuringInitIsFreeAfterItAndDoesNotDelayClose) {
-  std::latch calling(1), loaded(1), reached(1), cancelled(1);
+  Latch calling(1), loaded(1), reached(1), cancelled(1);
   std::thread worker;
   Add("far");
   Add("queue", "[uses]\nfar = '1'").run = [&](Context context, int64_t) {
@@ -109,7 +109,7 @@ TEST_F(Lifetime, ACallThatBeganDuringInitIsFreeAfterItAndDoesNotDelayClose) {
 
 TEST_F(Lifetime, ALogSinkMayCloseFromAPluginsOwnThread) {
   std::optional<Registry> registry;
-  std::latch returned(1), logged(1);
+  Latch returned(1), logged(1);
   std::thread worker;
   Puppet& puppet = Add("alarm");
   puppet.init = [&](Context context) {
@@ -206,6 +206,9 @@ TEST_F(LifetimeDeathTest, AStaticRegistryRunsNoPluginCodeAtExit) {
 }
 
 TEST_F(LifetimeDeathTest, NorDoesOneThatLoadedWhileItWasBeingMade) {
+#if defined(__MINGW32__) && !defined(_UCRT)
+  GTEST_SKIP() << "MSVCRT gives no notice of exit before it destroys the newest static";
+#endif
   Add("guard").shutdown = [](Context) { std::abort(); };
   auto exit_with_static = [&] {
     static const Registry registry = [&] {

@@ -1,12 +1,11 @@
 // What loads, when, and in which order.
-#include <pthread.h>
-
 #include <deque>
 #include <lazyplug/builtin/healthy.hpp>
 #include <lazyplug/builtin/showcase.hpp>
 #include <thread>
 
 #include "core/support/puppets.hpp"
+#include "core/support/sanitizers.hpp"
 
 namespace lazyplug::test {
 namespace {
@@ -27,7 +26,7 @@ TEST_F(Loading, NothingIsMappedBeforeTheFirstCall) {
   EXPECT_THAT(Mapped(), IsEmpty());
 
   EXPECT_EQ(answer().value(), 42);
-  EXPECT_THAT(Mapped(), ElementsAre("libhealthy.so"));
+  EXPECT_THAT(Mapped(), ElementsAre(Library("healthy")));
   EXPECT_THAT(registry.Loaded(), ElementsAre("healthy"));
   EXPECT_EQ(registry.Status("healthy")->state, PluginState::kLoaded);
 }
@@ -37,9 +36,9 @@ TEST_F(Loading, PluginsThatUseEachOtherBothWork) {
   const Registry registry = Open();
   const auto even = registry.Function<bool(int)>("even.test").value();
   EXPECT_TRUE(even(0).value());
-  EXPECT_THAT(Mapped(), ElementsAre("libeven.so"));
+  EXPECT_THAT(Mapped(), ElementsAre(Library("even")));
   EXPECT_FALSE(even(7).value());
-  EXPECT_THAT(Mapped(), ElementsAre("libeven.so", "libodd.so"));
+  EXPECT_THAT(Mapped(), ElementsAre(Library("even"), Library("odd")));
   EXPECT_TRUE(registry.Function<bool(int)>("odd.test").value()(7).value());
 }
 
@@ -79,7 +78,7 @@ TEST_F(Loading, RequirementsComeFirstAndCanBeCalledFromInit) {
   const LoadRecord base = registry.Status("base")->load.value();
   EXPECT_EQ(base.reason, "call to top.run");
   EXPECT_THAT(base.chain, ElementsAre("top", "right"));
-  EXPECT_EQ(Clean(base.library), "DIR/libbase.so");
+  EXPECT_EQ(Clean(base.library), "DIR/" + Library("base"));
 }
 
 TEST_F(Loading, InitCannotReachFurtherByAnyRoute) {
@@ -161,10 +160,12 @@ TEST_F(Loading, AFailureNamesTheChainAndRetryReachesIt) {
   EXPECT_EQ(Failure(Run(registry, "app"), ErrorCode::kInitFailed),
             "app.run: cannot load plugin 'device': its init failed: not plugged in\n"
             "  manifest: DIR/device.toml\n"
-            "  library: DIR/libdevice.so\n"
-            "  needed for: call to driver.run\n"
-            "  chain: app -> driver -> device\n"
-            "  remedy: remove that cause, then call Retry");
+            "  library: DIR/" +
+                Library("device") +
+                "\n"
+                "  needed for: call to driver.run\n"
+                "  chain: app -> driver -> device\n"
+                "  remedy: remove that cause, then call Retry");
   EXPECT_EQ(registry.Status("driver")->state, PluginState::kFailed);
   EXPECT_FALSE(registry.Retry("driver").ok());
   ready = true;
@@ -195,13 +196,14 @@ TEST_F(Loading, AMisspeltKeyIsNamedWhereItMayBeTheCause) {
 }
 
 TEST_F(Loading, TheFirstVariantThatTheCpuSupportsIsChosen) {
-  fs::copy(fs::path(FIXTURE_DIR) / "fast", dir_ / "fast");
+  fs::copy(PathOf(FIXTURE_DIR) / "fast", dir_ / "fast");
   Install({"tuned"});
   Write("tuned.toml",
         Replace(Fixture("tuned.toml"), "[[variants]]\ncpu = [\"sse2\"",
                 "[[variants]]\ncpu = ['warp_drive']\nlibrary = 'none.so'\n[[variants]]\ncpu = [\"sse2\""));
   EXPECT_TRUE(Open().Function<bool()>("tuned.is_tuned").value()().value());
-  EXPECT_THAT(Mapped(), ElementsAre(testing::StartsWith("fast/libtuned.")));
+  EXPECT_THAT(Mapped(),
+              ElementsAre(testing::AnyOf("fast/" + Library("tuned.sse3"), "fast/" + Library("tuned.crc"))));
   const ScopedVariable hidden("LAZYPLUG_CPU_DISABLE", "pni,crc32");
   EXPECT_FALSE(Open().Function<bool()>("tuned.is_tuned").value()().value());
 }
@@ -234,7 +236,7 @@ std::deque<PluginBuilder>* chain_descriptors = nullptr;
 size_t next_in_chain = 0;
 
 void LoadAndStopChain(bool ring) {
-  constexpr int kDepth = 10'000;
+  constexpr int kDepth = kSanitized ? 500 : 10'000;
   std::deque<std::string> texts;
   std::deque<PluginBuilder> descriptors;
   chain_descriptors = &descriptors;
@@ -248,9 +250,10 @@ void LoadAndStopChain(bool ring) {
                                [] { return (*chain_descriptors)[next_in_chain++].Finish(); }});
   }
   const Registry registry = Registry::Open(options).value();
-  const Result<void> loaded = registry.Preload({"p9999"});
+  const std::string last = "p" + std::to_string(kDepth - 1);
+  const Result<void> loaded = registry.Preload({last});
   if (ring) {
-    EXPECT_THAT(loaded.error().message, HasSubstr("p0 -> p9999 -> p9998"));
+    EXPECT_THAT(loaded.error().message, HasSubstr("p0 -> " + last + " -> p" + std::to_string(kDepth - 2)));
     EXPECT_LT(loaded.error().message.size(), 2000U);
   } else {
     EXPECT_EQ(registry.Loaded().size(), kDepth);
@@ -260,17 +263,10 @@ void LoadAndStopChain(bool ring) {
 }
 
 TEST(DeepChain, TenThousandRequirementsFitInASmallStack) {
-  pthread_attr_t small;
-  pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, size_t{256} << 10);
-  pthread_t thread{};
-  auto body = [](void*) -> void* {
+  RunOnStackOf(size_t{256} << 10, [] {
     LoadAndStopChain(false);
     LoadAndStopChain(true);
-    return nullptr;
-  };
-  ASSERT_EQ(pthread_create(&thread, &small, body, nullptr), 0);
-  pthread_join(thread, nullptr);
+  });
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ TEST_F(Shortage, ALoadNeedsNoRetry) {
 TEST_F(Shortage, BehindADamagedTrustedIndexIsForgotten) {
   NEEDS_NO_DESCRIPTOR();
   Write("user.toml", "[plugin]\nname = 'user'\nversion = '1.0.0'\n[requires]\nhealthy = '*'\n");
-  const std::string index = catalog::BuildIndex(dir_, 0, 0)->bytes;
+  const std::string index = catalog::BuildIndex(dir_.generic_string(), 0, 0)->bytes;
   for (const int spare : {0, 1}) {
     Write(catalog::kIndexFile, Replace(index, "healthy.toml", "HEALTHY.toml"));
     const Registry registry = Open({.trust_index = true});

@@ -16,7 +16,7 @@ class Fields : public PuppetSandbox {
 
 TEST_F(Fields, AFailedLoadKeepsThemThroughThePluginThatAsked) {
   Add("device");
-  fs::remove(dir_ / "libdevice.so");
+  fs::remove(dir_ / Library("device"));
   Add("driver", "[requires]\ndevice = '1'");
   Error seen;
   Add("app", "[uses]\ndriver = '1'").run = [&](Context context, int64_t) {
@@ -26,7 +26,7 @@ TEST_F(Fields, AFailedLoadKeepsThemThroughThePluginThatAsked) {
   };
   const Registry registry = Open();
   const Names expected = {"device",
-                          "DIR/libdevice.so",
+                          "DIR/" + Library("device"),
                           "its library does not exist",
                           "build or install it, or correct `library` in the manifest",
                           "app",

@@ -90,8 +90,8 @@ using StatsDeathTest = Stats;
 TEST_F(StatsDeathTest, TheEnvironmentPrintsReportsAtExit) {
   Install({"even", "odd"});
   auto call_and_exit = [&] {
-    setenv("LAZYPLUG_STATS", "loads,counts,profile", 1);
-    setenv("LAZYPLUG_TRACE", "trace.json", 1);
+    SetVariable("LAZYPLUG_STATS", "loads,counts,profile");
+    SetVariable("LAZYPLUG_TRACE", "trace.json");
     fs::current_path(dir_);
     static const Registry registry = Open();
     fs::current_path(fs::temp_directory_path());

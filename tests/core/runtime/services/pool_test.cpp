@@ -1,5 +1,3 @@
-#include <sched.h>
-
 #include <cfenv>
 
 #include "core/support/threads.hpp"
@@ -20,16 +18,16 @@ TEST_F(Concurrency, ParallelForCoversEachIndexOnceFromManyCallers) {
 
 TEST_F(Concurrency, ThreadsStartAtFirstUseAndAllTakePart) {
   Add("meeting").run = [](Context context, int64_t meet) {
-    std::latch all(3);
+    Latch all(3);
     if (meet != 0) context.ParallelFor(3, 1, [&](size_t, size_t) { all.arrive_and_wait(); });
     return context.thread_count();
   };
   const ScopedVariable threads("LAZYPLUG_THREADS", "3");
   const Registry registry = Open();
   EXPECT_EQ(Run(registry, "meeting", 0).value(), 3);
-  EXPECT_EQ(ThreadsOfPool(), 0);
+  EXPECT_EQ(CountThreadsNamed("lazyplug"), 0);
   EXPECT_TRUE(Run(registry, "meeting", 1).ok());
-  EXPECT_EQ(ThreadsOfPool(), 2);
+  EXPECT_EQ(CountThreadsNamed("lazyplug"), 2);
 }
 
 TEST_F(Concurrency, TheLowestRangesExceptionFailsTheCall) {
@@ -45,7 +43,7 @@ TEST_F(Concurrency, TheLowestRangesExceptionFailsTheCall) {
 
 TEST_F(Concurrency, WorkersRoundAsTheirCallerDoes) {
   Add("rounder").run = [](Context context, int64_t mode) {
-    std::latch both(2);
+    Latch both(2);
     std::atomic<int> agreeing{0};
     context.ParallelFor(2, 1, [&](size_t, size_t) {
       both.arrive_and_wait();
@@ -61,30 +59,26 @@ TEST_F(Concurrency, WorkersRoundAsTheirCallerDoes) {
 }
 
 TEST_F(Concurrency, APinnedMainThreadNeitherShrinksNorPinsThePool) {
-  cpu_set_t all, one{};
-  sched_getaffinity(0, sizeof all, &all);
-  if (CPU_COUNT(&all) < 2) GTEST_SKIP() << "there is one CPU";
+  const std::vector<int> all = CpusOfThread();
+  if (all.size() < 2) GTEST_SKIP() << "there is one CPU, or the system binds no threads";
   Add("widest").run = [](Context context, int64_t) {
-    std::latch both(2);
+    Latch both(2);
     std::atomic<int> cpus{0};
     context.ParallelFor(2, 1, [&](size_t, size_t) {
       both.arrive_and_wait();
-      cpu_set_t own;
-      sched_getaffinity(0, sizeof own, &own);
-      cpus += CPU_COUNT(&own);
+      cpus += static_cast<int>(CpusOfThread().size());
     });
     return cpus.load();
   };
   Add("counter").run = [](Context context, int64_t) { return context.thread_count(); };
   const int64_t unpinned = Run(Open(), "counter").value();
 
-  std::latch done(1);
+  Latch done(1);
   const std::jthread free_thread([&] { done.wait(); });
-  CPU_SET(sched_getcpu(), &one);
-  sched_setaffinity(0, sizeof one, &one);
+  BindThread({all.back()});
   EXPECT_EQ(Run(Open(), "counter").value(), unpinned);
-  EXPECT_EQ(Run(Open({.threads = 2}), "widest").value(), 1 + CPU_COUNT(&all));
-  sched_setaffinity(0, sizeof all, &all);
+  EXPECT_EQ(Run(Open({.threads = 2}), "widest").value(), 1 + std::ssize(all));
+  BindThread(all);
   done.count_down();
 }
 

@@ -1,0 +1,16 @@
+if(WIN32)
+  add_library(test_system STATIC system/windows.cpp)
+elseif(APPLE)
+  add_library(test_system STATIC system/posix.cpp system/macos.cpp)
+else()
+  add_library(test_system STATIC system/posix.cpp system/linux.cpp)
+endif()
+set_target_properties(test_system PROPERTIES UNITY_BUILD ON)
+target_compile_options(test_system PRIVATE -O0)
+target_include_directories(test_system PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+
+add_library(sandbox INTERFACE)
+target_compile_definitions(sandbox INTERFACE FIXTURE_DIR="${PROJECT_BINARY_DIR}/tests/fixtures/staged"
+                                             WORKER="$<TARGET_FILE:lazyplug_worker>")
+target_link_libraries(sandbox INTERFACE test_system)
+add_dependencies(sandbox fixtures lazyplug_worker)
