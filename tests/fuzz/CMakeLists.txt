@@ -1,3 +1,6 @@
+if(NOT LINUX)  # libFuzzer runs there, and finds the same faults for every system
+  return()
+endif()
 add_custom_target(fuzzers)
 
 # lazyplug_add_fuzzer(NAME [LIBRARY...]): NAME_fuzzer.cpp as the libFuzzer program fuzz_NAME.
@@ -17,6 +20,7 @@ endfunction()
 foreach(parser index message prescan signature version)
   lazyplug_add_fuzzer(${parser})
 endforeach()
+lazyplug_add_fuzzer(mach_o macos_readers)
 
 if(LAZYPLUG_BUILD_TOOLS)
   lazyplug_add_fuzzer(elf plugcheck_native)

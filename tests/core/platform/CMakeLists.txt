@@ -1,0 +1,13 @@
+if(LINUX)
+  target_sources(runtime_test PRIVATE cpu_test.cpp quota_test.cpp)  # against /proc/cpuinfo, and of cgroups
+  # These parts of the code for macOS need nothing of Apple's.
+  add_library(macos_readers STATIC "${PROJECT_SOURCE_DIR}/core/platform/macos/dyld_errors.cpp"
+                                   "${PROJECT_SOURCE_DIR}/core/platform/macos/mach_o.cpp")
+  set_target_properties(macos_readers PROPERTIES UNITY_BUILD ON)
+  target_compile_options(macos_readers PRIVATE -O0)
+  target_link_libraries(macos_readers PUBLIC lazyplug_internals)
+  target_link_libraries(runtime_test PRIVATE macos_readers)
+endif()
+if(UNIX)
+  target_sources(runtime_test PRIVATE mach_o_test.cpp)
+endif()
