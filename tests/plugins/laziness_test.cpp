@@ -1,7 +1,6 @@
 // What the operating system says is mapped, not what the registry says it loaded.
 
 #include <filesystem>
-#include <fstream>
 #include <set>
 #include <tuple>
 
@@ -16,27 +15,23 @@ using testing::IsEmpty;
 class Laziness : public testing::Test {
  protected:
   void SetUp() override {
-    std::string pattern = testing::TempDir() + "lazyplug-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    directory_ = std::filesystem::canonical(pattern);
+    directory_ = lazyplug::test::MakeTemporaryFolder();
     std::filesystem::copy(LAZYPLUG_BUNDLED_DIR, directory_);
   }
-  void TearDown() override { std::filesystem::remove_all(directory_); }
+  void TearDown() override { lazyplug::test::RemoveTemporaryFolder(directory_); }
 
   lazyplug::Registry Open() const { return lazyplug::Registry::Open({.paths = {directory_}}).value(); }
 
   // One name per mapped library, so that a second variant would show.
   std::vector<std::string> Mapped() const {
-    const std::string prefix = directory_ / "lib";
     std::set<std::string> files;
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-      if (const size_t at = line.find(prefix); at != std::string::npos)
-        files.insert(line.substr(at + prefix.size()));
+    for (const std::string& file : lazyplug::test::MappedFiles()) {
+      if (file.starts_with(directory_.generic_string() + "/")) files.insert(file.substr(file.rfind('/') + 1));
     }
+    const size_t prefix = lazyplug::test::Library("*").find('*');
     std::vector<std::string> plugins;
     plugins.reserve(files.size());
-    for (const std::string& file : files) plugins.push_back(file.substr(0, file.find('.')));
+    for (const std::string& file : files) plugins.push_back(file.substr(prefix, file.find('.') - prefix));
     return plugins;
   }
 

@@ -3,12 +3,13 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <lazyplug/registry.hpp>
 #include <random>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/support/system.hpp"
 
 using lazyplug::Tensor;
 using Text = std::string_view;
@@ -49,15 +50,16 @@ inline void PrintTo(const Variant& variant, std::ostream* stream) { *stream << v
 class EachVariant : public testing::TestWithParam<Variant> {
  protected:
   void SetUp() override {
-    setenv("LAZYPLUG_CPU_DISABLE", GetParam().hidden_flags, 1);
+    lazyplug::test::SetVariable("LAZYPLUG_CPU_DISABLE", GetParam().hidden_flags);
     registry_ = OpenBundled();
     registry_->Preload({"float8", "kernel", "quantization"}).value();
-    unsetenv("LAZYPLUG_CPU_DISABLE");
+    lazyplug::test::SetVariable("LAZYPLUG_CPU_DISABLE", "");
     const std::string name = GetParam().name;
-    const std::string library = registry_->Status("kernel")->load->library;
+    const std::string library =
+        std::filesystem::path(registry_->Status("kernel")->load->library).filename().string();
     if (name == "portable") {
-      ASSERT_THAT(library, testing::EndsWith("/libkernel.so"));
-    } else if (!library.ends_with("/libkernel." + name + ".so")) {
+      ASSERT_EQ(library, lazyplug::test::Library("kernel"));
+    } else if (library != lazyplug::test::Library("kernel." + name)) {
       GTEST_SKIP() << "this CPU cannot run " << name;
     }
   }
