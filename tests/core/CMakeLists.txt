@@ -25,9 +25,10 @@ else()  # Windows has no fork, and no limit on descriptors that a process could 
   target_sources(runtime_test PRIVATE backends/posix_test.cpp runtime/lifecycle/fork_test.cpp
     runtime/lifecycle/shortage_test.cpp)
 endif()
-if(LINUX)  # ELF, /proc/cpuinfo and cgroups
-  target_sources(runtime_test PRIVATE backends/linux_test.cpp platform/cpu_test.cpp platform/quota_test.cpp)
+if(LINUX)  # ELF
+  target_sources(runtime_test PRIVATE backends/linux_test.cpp)
 endif()
+add_subdirectory(platform)
 
 lazyplug_add_test(values_test runtime/paths_test.cpp runtime/calls/callbacks_test.cpp runtime/calls/values_test.cpp
   runtime/changes/reload_test.cpp runtime/changes/rescan_test.cpp runtime/isolation/worker_test.cpp)

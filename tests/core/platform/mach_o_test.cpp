@@ -34,7 +34,7 @@ class MachO : public Sandbox {
 
   platform::File Holding(const std::string& bytes) {
     Write("p.dylib", bytes);
-    return platform::File(dir_ / "p.dylib");
+    return platform::File((dir_ / "p.dylib").string());
   }
   std::string Verdict(const std::string& bytes) {
     const auto fault = platform::CheckMachO(Holding(bytes), platform::MachCpu::kArm64);
@@ -42,7 +42,7 @@ class MachO : public Sandbox {
   }
   base::Fault Explained(const std::string& complaint) const {
     return platform::ExplainDyld("/a/p.dylib",
-                                 "dlopen(/a/p.dylib, 0x0086): " + Replace(complaint, "DIR", dir_),
+                                 "dlopen(/a/p.dylib, 0x0086): " + Replace(complaint, "DIR", dir_.string()),
                                  platform::MachCpu::kArm64);
   }
 };
