@@ -56,7 +56,7 @@ def options_of(command: str) -> Options:
     """What changes the meaning of the source: not the compiler, the files, optimisation or warnings."""
     words = shlex.split(command)
     kept = words[1 : words.index("-o")]
-    return tuple(word for word in kept if not word.startswith(("-O", "-W")))
+    return tuple(word for word in kept if not word.startswith(("-O", "-W", "-fno-keep-inline")))
 
 
 def group_sources(
@@ -78,7 +78,7 @@ def group_sources(
             left.remove(member)
             groups.setdefault((target + member.suffix, options_of(entry["command"])), []).append(member)
     for file in sorted(left):  # projects of their own, such as the example wheels
-        if system_of(file) != system:
+        if system_of(file) != system or file.name == "record.c":  # only a user's build defines its macros
             continue
         standard = "-std=c11" if file.suffix == ".c" else "-std=c++20"
         name = "_".join(file.relative_to(ROOT).parts)
