@@ -51,8 +51,16 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES, "plugins"})
 
 
-# Unlike os, posix is always loaded.
-if __import__("sys").platform == "win32" or b"LAZYPLUG_PATH" in __import__("posix").environ:
+def _has_search_path() -> bool:
+    """It imports nothing: unlike os, posix or nt is always loaded."""
+    import sys
+
+    if sys.platform == "win32":  # there os.environ is a copy
+        return "LAZYPLUG_PATH" in sys.modules.get("os", sys.modules["nt"]).environ
+    return b"LAZYPLUG_PATH" in __import__("posix").environ
+
+
+if _has_search_path():
     from . import _search_path
 
     _search_path.anchor()

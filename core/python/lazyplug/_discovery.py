@@ -58,9 +58,11 @@ def _installed(namespace: str) -> list[str]:
 def directories(options: "dict[str, Any]") -> list[str]:
     paths = options["paths"]
     if paths is None:
-        listed = os.environ.get("LAZYPLUG_PATH", "").split(os.pathsep)
-        listed = [os.path.join(options["start"], path) for path in listed if path]
-        paths = [*listed, plugin_dir(), *_installed("lazyplug_plugins")]
+        paths = [plugin_dir(), *_installed("lazyplug_plugins")]
+        if "LAZYPLUG_PATH" in os.environ:
+            from ._search_path import listed
+
+            paths[:0] = [os.path.join(options["start"], path) for path in listed() if path]
     return [*paths, *(_installed(options["discover"]) if options["discover"] else ())]
 
 

@@ -45,6 +45,9 @@ lazyplug_dtype DTypeOfBuffer(Ref object, const Py_buffer& buffer, const Place& p
   const char order = format.empty() ? '\0' : format[0];
   const bool big_endian = order == '>' || order == '!';
   if (big_endian || order == '@' || order == '=' || order == '<' || order == '^') format.remove_prefix(1);
+  // A long double is a double on Windows and on Apple silicon.
+  if (format == "g" && buffer.itemsize == sizeof(double)) format = "d";
+  if (format == "Zg" && buffer.itemsize == 2 * sizeof(double)) format = "Zd";
   const std::optional<uint8_t> code = DTypeCodeOf(format);
   if (!code || buffer.itemsize < 1 || buffer.itemsize > 16) RefuseDType(object, format, place);
   // ctypes calls a union or a packed structure "B", whatever its size.

@@ -5,6 +5,9 @@ import sys
 
 WINDOWS = sys.platform == "win32"
 _PREFIX, _SUFFIX = {"win32": ("", ".dll"), "darwin": ("lib", ".dylib")}.get(sys.platform, ("lib", ".so"))
+# Neither macOS nor Wine lets a file have a name that is not Unicode.
+ODD_NAME = "caf\udce9 au lait" if sys.platform == "linux" else "café au lait"
+SEGFAULT = "an access violation" if WINDOWS else "SIGSEGV"
 
 
 def library(name):

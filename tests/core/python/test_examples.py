@@ -16,7 +16,8 @@ def run(*command, **options):
     return result.stdout
 
 
-def test_out_of_tree_wheels_add_plugins_to_a_library(source_dir, tmp_path):
+def test_out_of_tree_wheels_add_plugins_to_a_library(source_dir, tmp_path, need):
+    need("cmake")
     example = shutil.copytree(source_dir / "examples/wheel", tmp_path / "example")
     site = tmp_path / "site"
     run(

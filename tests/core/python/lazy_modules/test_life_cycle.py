@@ -1,5 +1,7 @@
 """Lazy names at start-up, across fork, and while the interpreter ends."""
 
+import os
+
 import pytest
 from core.python.marks import needs_fork
 
@@ -14,7 +16,7 @@ FILES = {
 
 def test_before_site_has_finished(fresh_python, tmp_path, build_dir):
     custom = "import lazyplug, p; lazyplug.when_imported('m', lambda m: print(p.x, p.y, m.z))"
-    search = f"{tmp_path}:{build_dir / 'python'}"
+    search = f"{tmp_path}{os.pathsep}{build_dir / 'python'}"
     result = fresh_python(FILES | {"sitecustomize.py": custom}, "import m", PYTHONPATH=search)
     assert (result.stdout, result.stderr) == ("1 2 3\n", "")
 

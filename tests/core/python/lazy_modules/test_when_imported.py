@@ -49,7 +49,7 @@ def test_every_kind_of_module(run):
     run(
         {"space/a.py": "", "swap.py": "import sys; sys.modules[__name__] = 5"},
         """
-        names, seen = ["space", "_csv", "pwd", "swap"], []
+        names, seen = ["space", "_csv", "_symtable", "swap"], []
         for name in names:
             lazyplug.when_imported(name, seen.append)
         assert [__import__(name) for name in names] == seen

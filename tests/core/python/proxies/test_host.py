@@ -8,7 +8,7 @@ import shutil
 import lazyplug
 import pytest
 from core.python.marks import needs_descriptor_limit, needs_elf
-from core.python.system import library
+from core.python.system import WINDOWS, library
 
 
 def test_errors_have_fields_that_survive_pickling(copied_plugins):
@@ -73,6 +73,20 @@ def test_a_relative_search_path_starts_from_where_lazyplug_was_imported(script, 
         assert probe.__file__ == {str(copied_plugins / "probe.toml")!r}
         """,
         LAZYPLUG_PATH=os.pathsep.join(["/nowhere", "", "plugins"]),
+    )
+
+
+@pytest.mark.parametrize("isolated", [[], ["*"]])
+def test_a_search_path_with_any_characters(script, plugins, tmp_path, isolated):
+    name = "a b;é 日本 😀"
+    folder = shutil.copytree(plugins, tmp_path / name)
+    script(
+        f"""
+        os.chdir("/")
+        probe = lazyplug.Registry(isolated={isolated}).module("probe")
+        assert (probe.add(1, 2), probe.__file__) == (3, {str(folder / "probe.toml")!r})
+        """,
+        LAZYPLUG_PATH=os.pathsep.join(["nowhere", f'"{name}"' if WINDOWS else name]),
     )
 
 

@@ -1,5 +1,7 @@
 """What gets imported and mapped, and when. Each test has a process of its own."""
 
+import os
+
 
 def test_importing_the_package_imports_nothing_else(script):
     script("""
@@ -119,7 +121,7 @@ def test_lazyplug_path_comes_before_the_bundled_plugins(script, plugins):
         assert profile.counts() == {"probe.add": 1}
         """,
         {"mine/float8.toml": '[plugin]\nname = "float8"\nversion = "9.0.0"\n'},
-        LAZYPLUG_PATH=f"mine::{plugins}",
+        LAZYPLUG_PATH=os.pathsep.join(["mine", "", str(plugins)]),
     )
 
 

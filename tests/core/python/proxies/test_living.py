@@ -13,11 +13,13 @@ import lazyplug
 import numpy as np
 import pytest
 from core.python.marks import needs_fork, needs_signals
-from core.python.system import library
+from core.python.system import SEGFAULT, library
 
 
 def put(path, content):
     path.with_name("draft").write_bytes(content)
+    if path.suffix == ".dll" and path.exists():  # a loaded one cannot be replaced, but it can be renamed
+        path.rename(path.with_suffix(f".{os.urandom(4).hex()}"))
     path.with_name("draft").replace(path)
 
 
@@ -90,7 +92,7 @@ def test_a_crash_is_an_error_and_its_options_are_pickled(install):
     with lazyplug.Registry([install(1)], isolated=["*"], timeout=30) as registry:
         for fragile in registry.module("fragile"), pickle.loads(pickle.dumps(registry)).module("fragile"):
             token = fragile.make()
-            with pytest.raises(lazyplug.PluginError, match=r"fragile\.misbehave.*SIGSEGV") as caught:
+            with pytest.raises(lazyplug.PluginError, match=rf"fragile\.misbehave.*{SEGFAULT}") as caught:
                 fragile.misbehave("segfault")
             assert (caught.value.code, caught.value.plugin, fragile.edition()) == ("crashed", "fragile", 1)
             with pytest.raises(lazyplug.PluginError, match="its handle 'token' is lost"):

@@ -1,7 +1,6 @@
 import gc
 import json
 import logging
-import os
 import pickle
 import pydoc
 import sys
@@ -9,7 +8,7 @@ import weakref
 
 import lazyplug
 import pytest
-from core.python.system import library
+from core.python.system import ODD_NAME, library
 
 
 def test_questions_load_nothing(registry, plugins):
@@ -104,7 +103,7 @@ def test_a_setting_that_contains_itself_is_refused(plugins):
 
 
 def test_paths_keep_their_meaning(copied_plugins, monkeypatch):
-    odd = copied_plugins.rename(copied_plugins.with_name(os.fsdecode(b"caf\xe9 au lait")))
+    odd = copied_plugins.rename(copied_plugins.with_name(ODD_NAME))
     monkeypatch.chdir(odd.parent)
     registry = lazyplug.Registry([odd.name])
     monkeypatch.chdir("/")

@@ -67,6 +67,12 @@ def test_a_view_arrives_without_a_copy(probe, name, wrap):
     np.testing.assert_array_equal(np.asarray(result), view, strict=True)
 
 
+@pytest.mark.skipif(np.longdouble().itemsize != 8, reason="a long double is wider here")
+def test_a_long_double_that_is_a_double(probe):
+    assert probe.layout(np.ones(2, np.longdouble))[1] == "float64"
+    assert probe.layout(np.ones(2, np.clongdouble))[1] == "complex128"
+
+
 @pytest.mark.parametrize("dtype", [*DTYPES.split(), np.longlong, np.ulonglong, ml_dtypes.bfloat16])
 def test_every_dtype_comes_back_as_itself(probe, dtype):
     x = np.arange(6).astype(dtype)[::2]
@@ -108,7 +114,12 @@ def test_a_buffer_is_released_after_a_failed_call(probe):
     [
         (lambda: BASE.astype(">f4"), TypeError, "'x' has big-endian byte order"),
         (lambda: BASE.astype(np.float64), TypeError, "float32.*float64|float64.*float32"),
-        (lambda: BASE.astype(np.longdouble), TypeError, "has dtype float128, which no plugin can take"),
+        pytest.param(
+            lambda: BASE.astype(np.longdouble),
+            TypeError,
+            "has dtype float128, which no plugin can take",
+            marks=pytest.mark.skipif(np.longdouble().itemsize == 8, reason="a long double is a double here"),
+        ),
         (lambda: BASE.astype(object), TypeError, "has dtype object"),
         (lambda: np.array(["a"]), TypeError, "has dtype <U1"),
         (lambda: np.zeros(2, "f4,f4"), TypeError, "which no plugin can take"),

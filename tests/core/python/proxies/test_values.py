@@ -89,7 +89,7 @@ def test_a_dict_may_change_while_it_is_read(rich):
 
 
 def test_a_path_is_what_os_takes(rich):
-    for path in ("/a é/b", b"/a\xff/b", Path("x/y/z"), os.fsdecode(b"\xfe/b")):
+    for path in ("/a é/b", os.fsencode("/a\udcff/b"), Path("x/y/z"), "\udcfe/😀/b"):
         assert rich.parent(path) == os.fsdecode(os.path.dirname(path))
 
 

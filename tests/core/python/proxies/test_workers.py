@@ -1,5 +1,6 @@
 import concurrent.futures
 import copy
+import importlib.util
 import multiprocessing
 import pickle
 
@@ -134,7 +135,9 @@ def test_errors_keep_their_types_while_the_interpreter_ends(script):
     assert result.stdout == "None AttributeError\nNone TypeError\nNone PluginError\n"
 
 
-def test_dask_workers_load_only_what_they_call(script):
+def test_dask_workers_load_only_what_they_call(script, lacking):
+    if not importlib.util.find_spec("distributed"):
+        lacking("distributed is not installed")
     script(
         """
         def stay_on_loopback(event, args):  # in the workers too, which import this file
