@@ -21,7 +21,6 @@ Options = tuple[str, ...]
 
 # A file is for one of these if a folder above it has such a name, or its own name has such a word.
 SYSTEMS = {"Windows": {"windows", "pe", "wine"}, "Darwin": {"macos", "macho"}}
-TARGETS = {"Windows": "x86_64-w64-mingw32", "Darwin": "arm64-apple-macos13.3"}
 
 
 def setting(build_dir: Path, name: str) -> str:
@@ -37,19 +36,16 @@ def system_of(file: Path) -> str | None:
 
 @functools.cache
 def cross_options(build_dir: Path, system: str, suffix: str) -> Options:
-    """What clang-tidy needs to see the cross compiler's libraries. It has intrinsics of its own."""
+    """What clang-tidy needs to see the cross compiler's libraries."""
+    if system == "Darwin":
+        return ("--target=arm64-apple-macos13.3", f"-isysroot{ROOT}/build/macos-sdk")
     language, variable = ("c", "CMAKE_C_COMPILER") if suffix == ".c" else ("c++", "CMAKE_CXX_COMPILER")
-    command = [setting(build_dir, variable), "-E", "-dM", "-v", "-x", language, os.devnull]
-    said = subprocess.run(command, capture_output=True, text=True, check=True)
-    listed = said.stderr.partition("<...> search starts here:")[2].partition("End of search")[0].splitlines()
-    folders = [line.strip() for line in listed if line and not Path(line.strip(), "immintrin.h").exists()]
-    macros = re.findall(r"#define (_LIBCPP\w+) (.*)", said.stdout)  # zig configures libc++ by options
-    return (
-        f"--target={TARGETS[system]}",
-        "-nostdlibinc",
-        *(("-isystem" if re.search(r"c\+\+|cxx", folder) else "-idirafter") + folder for folder in folders),
-        *(f"-D{name}={value}" for name, value in macros),
-    )
+    command = [setting(build_dir, variable), "-E", "-v", "-x", language, os.devnull]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    listed = re.findall(r"^ (/\S+)$", said.partition("<...> search starts here:")[2], re.M)
+    folders = [folder for folder in listed if not Path(folder, "immintrin.h").exists()]  # it has its own
+    searched = (("-isystem" if "c++" in folder else "-idirafter") + folder for folder in folders)
+    return ("--target=x86_64-w64-mingw32", "-nostdlibinc", *searched)
 
 
 def options_of(command: str) -> Options:
