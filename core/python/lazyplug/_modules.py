@@ -24,10 +24,10 @@ _searching: "set[str]" = set()  # guarded by the interpreter's import lock, unde
 
 
 if sys.platform == "win32":
-    import os
 
     def is_eager() -> bool:
-        return os.environ.get("LAZYPLUG_EAGER", "") not in ("", "0")
+        environ = sys.modules.get("os", sys.modules["nt"]).environ  # there os keeps a copy of its own
+        return environ.get("LAZYPLUG_EAGER", "") not in ("", "0")
 
 else:
     import posix  # unlike os, it is always loaded
