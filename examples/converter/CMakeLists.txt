@@ -18,3 +18,9 @@ lazyplug_add_plugin(ppm_format MANIFEST ppm.toml SOURCES ppm.cpp CHECK)
 
 # Beside `plugins`, where it looks.
 set_target_properties(convert_image PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}>")
+
+if(WIN32)  # a plugin's DLLs go beside it, because PATH is not searched
+  set(bin "${JPEG_INCLUDE_DIR}/../bin")
+  file(GLOB dlls "${bin}/*png*.dll" "${bin}/*zlib*.dll" "${bin}/*jpeg*.dll")
+  file(COPY ${dlls} DESTINATION "${PROJECT_BINARY_DIR}/plugins")
+endif()
