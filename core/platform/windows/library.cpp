@@ -1,5 +1,6 @@
 #include "platform/library.hpp"
 
+#include <array>
 #include <boost/dll/shared_library.hpp>
 #include <map>
 #include <memory>
@@ -84,6 +85,15 @@ class NoDialogs {
   DWORD before_ = 0;
 };
 
+// A process has 1,088 slots for thread-local data. A library with MinGW's C++ runtime in it takes one, and
+// aborts if there is none.
+bool HasSlotsToSpare() {
+  std::array<DWORD, 16> slots;
+  for (DWORD& slot : slots) slot = TlsAlloc();
+  for (const DWORD slot : slots) TlsFree(slot);
+  return slots.back() != TLS_OUT_OF_INDEXES;
+}
+
 base::Fault ExplainRefusal(const std::string& path, DWORD number) {
   const std::error_code error = windows::ErrorOf(number);
   if (IsShortage(error)) return NoRoomToLoad(error.message());
@@ -106,6 +116,12 @@ std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& given, Stam
   const File file(path);
   if (opened != nullptr) *opened = file.status().stamp;
   if (std::optional<base::Fault> fault = CheckLibrary(file)) return OfItsLibrary(*std::move(fault));
+  if (!HasSlotsToSpare()) {
+    return base::Fault{
+        ErrorCode::kOutOfResources,
+        "its library cannot be loaded now: the process has used up its slots for thread-local data",
+        "restart the program; in future, isolate a plugin that is reloaded often"};
+  }
   std::error_code error;
   const std::string from = MappedFiles::Get().Claim(path, file, error);
   if (error) {

@@ -71,6 +71,19 @@ TEST_F(Faults, DialogsAreOffDuringALoadAndNoLonger) {
   EXPECT_EQ(SetErrorMode(before), 0U);
 }
 
+// As after a thousand reloads. The library would abort at its first exception.
+TEST_F(Faults, NoSlotForThreadLocalData) {
+  Install({"init_throws"});
+  const Registry registry = Open();
+  registry.Preload({"healthy"}).value();  // the host takes its own slots
+  std::vector<DWORD> taken;
+  for (DWORD slot; (slot = TlsAlloc()) != TLS_OUT_OF_INDEXES;) taken.push_back(slot);
+  const Result<int> refused = Answer(registry, "init_throws");
+  for (const DWORD slot : taken) TlsFree(slot);
+  EXPECT_THAT(Failure(refused, ErrorCode::kOutOfResources), HasSubstr("slots for thread-local data"));
+  EXPECT_EQ(Answer(registry, "init_throws").error().code, ErrorCode::kInitFailed);
+}
+
 TEST_F(Faults, NoByteOfTheHeadersOrTheImportsCrashesTheReader) {
   const std::string path = (dir_ / "healthy.dll").generic_string();
   const size_t imports = good_.find("KERNEL32.dll") / 512 * 512 - 512;
