@@ -191,6 +191,20 @@ TEST_F(Worker, ThreadsCallAtOnceAndACallbackRunsOnItsCaller) {
               HasSubstr(DeathBy("kill")));
 }
 
+using WorkerDeathTest = Worker;
+
+TEST_F(WorkerDeathTest, ABusyOneEndsWithItsHost) {
+  auto vanish = [&] {
+    const Registry registry = Isolate();
+    Write("process", std::to_string(ProcessOf(registry)));
+    std::thread([&] { static_cast<void>(Misbehave(registry, "hang")); }).detach();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::_Exit(7);
+  };
+  EXPECT_EXIT(vanish(), testing::ExitedWithCode(7), "");
+  EXPECT_TRUE(Eventually([&] { return !IsRunning(std::stoi(Slurp(dir_ / "process"))); }));
+}
+
 TEST_F(Worker, FollowsTheHostsDirectory) {
   const Registry registry = Isolate();
   const auto exists = Get<bool(fs::path)>(registry, "exists");
