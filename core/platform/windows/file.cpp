@@ -107,8 +107,10 @@ std::optional<FileStatus> StatusOf(const std::string& path) {
 std::string RealPath(const std::string& path, std::error_code& error) {
   const Descriptor file(OpenShared(path, FILE_READ_ATTRIBUTES));
   if (file.number() < 0) return error = LastError(), "";
-  const std::string real = FinalPath(file.number());
-  return real.empty() ? Absolute(path) : real;
+  std::string real = FinalPath(file.number());
+  if (real.empty()) real = Absolute(path);
+  if (real.size() > RootLength(real) && real.ends_with('/')) real.pop_back();  // it may be as it was given
+  return real;
 }
 
 std::error_code ReplaceFile(const std::string& path, std::string_view content) {

@@ -225,7 +225,7 @@ def test_all_files_change_or_none(project):
     os.link(project.root / "b/__init__.py", project.root / "hard link")
     (project.root / "c/__init__.py").chmod(0o444)
     before = {path: path.read_bytes() for path in project.root.glob("?/*")}
-    assert "cannot write c/__init__.py: Permission denied" in project.failure("lazify", *"abc", "--write")
+    assert "cannot write c/__init__.py: Permission denied" in project.run("lazify", *"abc", "--write").stderr
     assert {path: path.read_bytes() for path in project.root.glob("?/*")} == before
     assert project.run("lazify", "a", "b", "--write").returncode == 0
     assert "attach" in (project.root / "hard link").read_text()
