@@ -5,8 +5,9 @@ function(_lazyplug_library_affixes prefix_out suffix_out)
   set(${suffix_out} .dylib PARENT_SCOPE)
 endfunction()
 
+# The linker would insist on a plain name. A pattern leaves a missing entry point to the check, as on other systems.
 function(_lazyplug_link_plugin target)
-  target_link_options(${target} PRIVATE LINKER:-exported_symbol,_lazyplug_entry LINKER:-dead_strip_dylibs)
+  target_link_options(${target} PRIVATE "LINKER:-exported_symbol,_lazyplug_entr[y]" LINKER:-dead_strip_dylibs)
 endfunction()
 
 function(_lazyplug_no_undefined out)
