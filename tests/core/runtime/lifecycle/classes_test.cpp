@@ -59,7 +59,7 @@ class alignas(64) OwnCounter : public Counter, public std::enable_shared_from_th
 };
 
 // A shape that is made of the best other one.
-class Framed : public Shape {
+class Framed final : public Shape {
  public:
   Framed(Context context, double side, const std::string& label)
       : inner_(context.CreateBest<Shape>(side + 2, label).value()) {}
