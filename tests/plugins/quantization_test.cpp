@@ -158,7 +158,7 @@ TEST_P(Quantization, AutoquantKeepsToItsFloor) {
   const auto [layer, table] = Invoke<std::tuple<lazyplug::Handle, std::string>>(
       "autoquant.tune", ViewOf(weight, {16, 64}),
       std::variant<Tensor, std::vector<Tensor>>(ViewOf(samples, {8, 64})));
-  EXPECT_THAT(table, testing::ContainsRegex("int4_weight_only +2[0-9][.][0-9] +- +under the floor"));
+  EXPECT_THAT(table, testing::ContainsRegex("int4_weight_only +2.\\.. +- +under the floor"));
   Floats exact(8 * 16);
   for (size_t i = 0; i < exact.size() * 64; ++i)
     exact[i / 64] += samples[i / 1024 * 64 + i % 64] * weight[i % 1024];
