@@ -82,8 +82,8 @@ ssize_t native::ReceiveMessage(int socket, msghdr& message) {
 }
 
 SharedMemory::SharedMemory(size_t size) : descriptor_(NamelessMemory()), size_(size) {
-  OrThrow(ftruncate(descriptor_.number(), static_cast<off_t>(LabelSize() + size)),
-          "cannot size shared memory");
+  const size_t whole = LabelSize() + size;
+  OrThrow(ftruncate(descriptor_.number(), static_cast<off_t>(whole)), "cannot size shared memory");
   data_ = MapShared(descriptor_, size);
   const uint64_t identity = RandomNumber();
   std::memcpy(data_ - LabelSize(), &identity, sizeof identity);

@@ -68,6 +68,7 @@ void SignLibrary(const fs::path& library) {
 
 std::vector<std::string> MappedFiles() {
   std::vector<std::string> files;
+  files.reserve(_dyld_image_count());
   for (uint32_t i = 0; i < _dyld_image_count(); ++i) files.emplace_back(_dyld_get_image_name(i));
   return files;
 }
