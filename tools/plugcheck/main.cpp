@@ -135,6 +135,7 @@ int RunCommandLine(std::vector<std::string> arguments, const std::vector<Command
                "plugcheck");
   app.set_version_flag("--version", "plugcheck " PLUGCHECK_VERSION);
   app.require_subcommand(1);
+  app.allow_windows_style_options(false);  // "/src" and "//server/share" are paths
   app.footer(
       "'plugcheck PATH...' is short for 'plugcheck check PATH...'.\n"
       "'plugcheck COMMAND --help' has examples and options.\n"

@@ -56,7 +56,13 @@ def test_manifests_in_any_folder(project, folder):
     crlf = project.plugin("b", requires=["a"], folder=folder)
     crlf.write_bytes(crlf.read_bytes().replace(b"\n", b"\r\n"))
     absolute = on_drive(project.root / folder)
-    for given in [folder, folder.replace("/", "\\") + "\\", absolute, "z" + absolute[1:]]:
+    for given in [
+        folder,
+        folder.replace("/", "\\") + "\\",
+        absolute,
+        "z" + absolute[1:],
+        str(project.root / folder),
+    ]:
         [finding] = project.findings(given)
         spelled = given.replace("\\", "/").rstrip("/")
         assert (finding["rule"], finding["file"], finding["line"]) == ("cycle", f"{spelled}/a.toml", 5)
