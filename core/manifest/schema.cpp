@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "manifest/devices.hpp"
-#include "manifest/fields.hpp"
+#include "manifest/libraries.hpp"
 #include "manifest/names.hpp"
 #include "manifest/records.hpp"
 #include "manifest/signature.hpp"
@@ -21,17 +20,15 @@ constexpr std::string_view kTables[] = {"plugin",   "requires", "uses",     "var
 constexpr std::string_view kPluginKeys[] = {"name",         "version", "description", "library",
                                             "library_name", "format",  "python"};
 
-bool NamesLibrary(std::string_view key) { return key == "library" || key == "library_name"; }
-
 // Such as [Plugin], with a name in it.
 bool IsMisspeltPluginTable(const toml::key& key, const toml::node& value) {
   return value.is_table() && value.as_table()->contains("name") &&
          base::Nearest(key.str(), kTables) == "plugin";
 }
 
-class SchemaReader : FieldReader {
+class SchemaReader : LibraryReader {
  public:
-  explicit SchemaReader(Reading& out) : FieldReader(out.diagnostics), manifest_(out.manifest) {}
+  explicit SchemaReader(Reading& out) : LibraryReader(out.manifest, out.diagnostics) {}
 
   void Read(const toml::table& root) {
     const toml::node* plugin = root.get("plugin");
@@ -57,7 +54,7 @@ class SchemaReader : FieldReader {
         if (name == "functions") ReadFunctions(*table);
         if (name == "provides") ReadProvides(*table);
         if (name == "config") ReadConfig(*table);
-        if (name == "devices") ReadDevices(*table);
+        if (name == "devices") ReadDevices(*table, functions_);
         if (name == "metadata") manifest_.metadata = ToLiteral(*table);
       }
     }
@@ -136,28 +133,6 @@ class SchemaReader : FieldReader {
     }
   }
 
-  std::string Library(const toml::table& table, std::string_view key, const toml::node& node) {
-    const std::string* text = String(node, key);
-    if (text == nullptr) return {};
-    if (text->empty())
-      Report(PositionOf(node), base::Cat("'", key, "' is empty"), "give a path relative to this file");
-    if (key == "library" || text->empty()) return *text;
-    if (table.contains("library")) {
-      Report(
-          PositionOf(node), "it has both `library` and `library_name`",
-          "keep `library_name` for a file that is named as each system does, or `library` for an exact one");
-    }
-    Valid(PositionOf(node), *text, "library name", CheckLibraryName(*text),
-          "write \"bin/sharpen\" for bin/libsharpen.so and bin/sharpen.dll, or give the exact file as "
-          "`library`");
-    return LibraryFile(*text);
-  }
-
-  void NeedLibrary(const toml::table& table, std::string_view where, std::string_view tag) {
-    if (!table.contains("library"))
-      Has(table, "library_name", where, base::Cat("\"", manifest_.name, ".", tag, "\""));
-  }
-
   void ReadDependencies(const toml::table& table, bool eager) {
     std::vector<Manifest::Dependency>& dependencies = manifest_.dependencies;
     const size_t earlier = dependencies.size();  // [requires] is read first, and in sorted order
@@ -199,76 +174,6 @@ class SchemaReader : FieldReader {
     if (text == nullptr) return false;
     dependency.range = *text;
     return Valid(PositionOf(*range), *text, "version range", CheckRange(*text), kHelp);
-  }
-
-  void ReadVariants(const toml::node& node) {
-    static constexpr std::string_view kKeys[] = {"cpu", "library", "library_name"};
-    if (!Is(node, toml::node_type::array, "variants", "write each header as [[variants]]")) return;
-    manifest_.variants.reserve(node.as_array()->size());
-    for (const toml::node& item : *node.as_array()) {
-      const toml::table* table = Table(item, "variants");
-      if (table == nullptr) continue;
-      Manifest::Variant variant{.position = PositionOf(item)};
-      Has(*table, "cpu", "this variant", "[\"avx2\"]");
-      NeedLibrary(*table, "this variant", "avx2");
-      for (const auto& [key, value] : *table) {
-        if (NamesLibrary(key)) {
-          variant.library = Library(*table, key, value);
-        } else if (key != "cpu") {
-          Unknown(key, "in [[variants]]", kKeys);
-        } else if (Is(value, toml::node_type::array, key, "write a list, such as [\"avx2\", \"fma\"]")) {
-          variant.cpu.reserve(value.as_array()->size());
-          for (const toml::node& flag : *value.as_array()) {
-            if (const std::string* text = String(flag, key)) variant.cpu.push_back(*text);
-          }
-          if (value.as_array()->empty()) {
-            Report(PositionOf(value), "'cpu' is empty", "a library for every CPU belongs in [plugin]");
-          }
-        }
-      }
-      if (!variant.library.empty() && !variant.cpu.empty()) manifest_.variants.push_back(std::move(variant));
-    }
-  }
-
-  std::vector<std::string> FunctionNames(const toml::node& node) {
-    std::vector<std::string> names;
-    if (!Is(node, toml::node_type::array, "functions", R"(write a list, such as ["encode", "decode"])"))
-      return names;
-    for (const toml::node& item : *node.as_array()) {
-      const std::string* name = String(item, "functions");
-      if (name == nullptr) continue;
-      if (functions_ == nullptr || !functions_->contains(*name)) {
-        Report(PositionOf(item), base::Cat("the plugin has no function ", Quote(*name)),
-               "list only functions that have a table under [functions]");
-      }
-      names.push_back(*name);
-    }
-    return names;
-  }
-
-  void ReadDevices(const toml::table& devices) {
-    static constexpr std::string_view kKeys[] = {"library", "library_name", "functions"};
-    const std::vector<std::string_view> known = DeviceNames();
-    for (const auto& [name, node] : devices) {
-      if (std::ranges::count(known, name.str()) == 0) {
-        Unknown(name, "in [devices]", known);
-        continue;
-      }
-      if (!Is(node, toml::node_type::table, name, "write it as a header: [devices.cuda]")) continue;
-      Manifest::Device device{.name = std::string(name.str()), .position = PositionOf(name)};
-      NeedLibrary(*node.as_table(), "this device", device.name);
-      Has(*node.as_table(), "functions", "this device", "[\"encode\"]");
-      for (const auto& [key, value] : *node.as_table()) {
-        if (NamesLibrary(key)) {
-          device.library = Library(*node.as_table(), key, value);
-        } else if (key != "functions") {
-          Unknown(key, base::Cat("in the device ", Quote(name)), kKeys);
-        } else {
-          device.functions = FunctionNames(value);
-        }
-      }
-      if (!device.library.empty()) manifest_.devices.push_back(std::move(device));
-    }
   }
 
   void ReadFunctions(const toml::table& functions) {
@@ -362,7 +267,7 @@ class SchemaReader : FieldReader {
       }
       for (const auto& [key, value] : *node.as_table()) {
         if (key == "functions") {
-          provided.functions = FunctionNames(value);
+          provided.functions = FunctionNames(value, functions_);
         } else if (key != "priority") {
           Unknown(key, base::Cat("in the interface ", Quote(id)), kKeys);
         } else if (Is(value, toml::node_type::integer, key)) {
@@ -390,7 +295,6 @@ class SchemaReader : FieldReader {
     manifest_.config = ToLiteral(config);
   }
 
-  Manifest& manifest_;
   Records records_{manifest_};
   const toml::table* functions_ = nullptr;
 };

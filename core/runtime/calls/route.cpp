@@ -27,7 +27,9 @@ Result<const Plugin*> MakerOfHandles(const Plugin& serving, std::span<const lazy
                    "make the older ones again"});
 }
 
-Result<Device> DeviceOfTensors(const Signature& signature, std::span<const lazyplug_value> args) {
+// Nothing if there is no tensor.
+Result<std::optional<Device>> DeviceOfTensors(const Signature& signature,
+                                              std::span<const lazyplug_value> args) {
   std::optional<Device> found, other;
   size_t first = 0;
   for (size_t i = 0; i < args.size(); ++i) {
@@ -43,7 +45,7 @@ Result<Device> DeviceOfTensors(const Signature& signature, std::span<const lazyp
                                " is on ", Spell(*other)),
                      "put all its tensors on one device"});
   }
-  return found.value_or(Device());
+  return found;
 }
 
 }  // namespace
@@ -51,8 +53,9 @@ Result<Device> DeviceOfTensors(const Signature& signature, std::span<const lazyp
 Result<Route> ChooseRoute(const Target& target, const Plugin& serving, std::span<const lazyplug_value> args) {
   const Result<const Plugin*> maker = MakerOfHandles(serving, args);
   if (!maker) return maker.error();
-  const Result<Device> device = DeviceOfTensors(target.signature, args);
-  if (!device) return device.error();
+  const Result<std::optional<Device>> shared = DeviceOfTensors(target.signature, args);
+  if (!shared) return shared.error();
+  const std::optional<Device>& device = *shared;
 
   const Plugin& whole = (*maker)->whole();
   const std::string_view function = std::string_view(target.name).substr(whole.name().size() + 1);
@@ -60,11 +63,8 @@ Result<Route> ChooseRoute(const Target& target, const Plugin& serving, std::span
     return part != nullptr &&
            std::ranges::count(part->manifest.functions, function, &Manifest::Function::name) > 0;
   };
-  if (device->type == LAZYPLUG_DEVICE_CPU) {
-    bool any_tensor = false;
-    ForEachOfKind(LAZYPLUG_TENSOR, args, [&](const lazyplug_value&) { any_tensor = true; });
-    return Route{!any_tensor && serves(&(*maker)->entry()) ? *maker : &whole};
-  }
+  if (!device) return Route{serves(&(*maker)->entry()) ? *maker : &whole};
+  if (device->type == LAZYPLUG_DEVICE_CPU) return Route{&whole};
   const std::string_view kind = manifest::DeviceName(device->type);
   const catalog::Entry* part = whole.around().snapshot.PartOf(whole.entry(), kind);
   if (serves(part)) return Route{&target.binder->loader().PluginOf(*part), *device};

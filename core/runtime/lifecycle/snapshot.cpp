@@ -75,6 +75,11 @@ Result<const catalog::Entry*> Snapshot::FindLabelled(std::string_view label) con
 Result<const catalog::Entry*> Snapshot::Find(std::string_view name) const {
   const catalog::Catalog& catalog = this->catalog();
   if (const catalog::Entry* entry = catalog.Find(name)) return entry;
+  if (const std::string_view whole = name.substr(0, name.find(':'));
+      whole != name && catalog.Find(whole) != nullptr) {
+    return Describe({ErrorCode::kNotFound, base::Cat(base::Quote(name), " is no plugin's name"),
+                     base::Cat("write '", whole, "', which here stands for its devices' libraries too")});
+  }
   // A suggestion looks at every name, so a flood of misses gets them only at first.
   constexpr size_t kMostComparisons = 1'000'000;
   const std::vector<std::string> names =

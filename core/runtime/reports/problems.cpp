@@ -26,10 +26,12 @@ void AddOptionProblems(const Options& options, const catalog::Catalog& catalog,
   }
   auto check = [&](std::string_view option, const std::string& name) {
     if (catalog.Find(name) != nullptr) return;
+    const bool part = name.find(':') != std::string::npos;
     const base::Fault fault{
         ErrorCode::kBadOption,
-        base::Cat("the option `", option, "` names ", base::Quote(name), ", which is not installed"),
-        "check its spelling"};
+        base::Cat("the option `", option, "` names ", base::Quote(name),
+                  part ? ", which is no plugin's name" : ", which is not installed"),
+        part ? "name the plugin alone, which stands for its devices' libraries too" : "check its spelling"};
     problems.push_back(ProblemOf(Severity::kWarning, fault, "", name, ""));
   };
   for (const std::string& name : options.disabled) check("disabled", name);
