@@ -54,6 +54,6 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\((docs/[\w/-]+\.md)\)", (ROOT / "README.md").read_text()))
-    assert listed == {str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")}
+def test_the_index_lists_every_page():
+    listed = {"README.md", *re.findall(r"\(([\w/-]+\.md)\)", (ROOT / "docs/README.md").read_text())}
+    assert listed == {str(page.relative_to(ROOT / "docs")) for page in ROOT.glob("docs/**/*.md")}

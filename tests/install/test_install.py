@@ -78,8 +78,8 @@ def test_nothing_else_is_installed(installed):
     assert [line.split()[0].split("=")[0] for line in installed.frozen] == ["lazyplug"]
 
 
-def test_the_readme_s_example_runs(installed, source_dir):
-    code = first_example(source_dir / "README.md") + "\nimport lazyplug; assert lazyplug.loaded()"
+def test_the_first_example_of_the_docs_runs(installed, source_dir):
+    code = first_example(source_dir / "docs/reference/python.md") + "\nimport lazyplug; assert lazyplug.loaded()"
     installed.run("python", "-c", code)
 
 
