@@ -45,6 +45,12 @@ if(LAZYPLUG_BUILD_TESTS)
     SHA256 f8cfdcb634ff3cf0e3d9a3426e019e1c6469780a3b0020c9bc4ecc09cf9abcb1)
 endif()
 
+if(MINGW)  # its runtime is linked into each program and library
+  get_filename_component(share "${CMAKE_CXX_COMPILER}/../../share" ABSOLUTE)
+  file(GLOB licences "${share}/doc/mingw-w64-common/copyright" "${share}/licenses/crt" "${share}/licenses/*winpthread*")
+  file(COPY ${licences} DESTINATION "${PROJECT_BINARY_DIR}/${LAZYPLUG_NOTICE_SUBDIR}/mingw-w64")
+endif()
+
 if(lazyplug_missing)
   message(FATAL_ERROR "lazyplug needs libraries that the system lacks:\n${lazyplug_missing}"
                       "Install them; on Debian 12:\n  sudo apt-get install${lazyplug_missing_packages}\n"
