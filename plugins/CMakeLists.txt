@@ -4,7 +4,15 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 function(lazyplug_add_bundled_plugin name)
   list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/${name}/")
-  lazyplug_add_plugin(${name} MANIFEST "${PROJECT_SOURCE_DIR}/manifests/${name}.toml" SOURCES ${ARGN}
+  # Hosts of the first release load these plugins too, and know only exact files.
+  set(source "${PROJECT_SOURCE_DIR}/manifests/${name}.toml")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text)
+  _lazyplug_library_affixes(prefix suffix)
+  string(REGEX REPLACE "library_name = \"([^\"]*)\"" "library = \"${prefix}\\1${suffix}\"" text "${text}")
+  file(CONFIGURE OUTPUT ${name}.toml CONTENT "@text@" @ONLY)
+
+  lazyplug_add_plugin(${name} MANIFEST "${CMAKE_CURRENT_BINARY_DIR}/${name}.toml" SOURCES ${ARGN}
     OUTPUT_DIRECTORY "${LAZYPLUG_STAGED_PLUGIN_DIR}" DESTINATION "${LAZYPLUG_PLUGIN_SUBDIR}" COMPONENT plugins)
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   # Highway's headers alone: its library takes milliseconds to load.

@@ -1,5 +1,7 @@
 # Reads from a manifest the little that a build needs. plugcheck is what validates one.
 
+include("${CMAKE_CURRENT_LIST_DIR}/System.cmake")
+
 # Sets `word` to the text of a key or a string. An escape that cannot be read keeps its backslash.
 # Reads the stand-ins from its caller.
 function(_lazyplug_read_word token)

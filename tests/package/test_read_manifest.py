@@ -64,6 +64,11 @@ def read(source_dir, tmp_path):
     return read
 
 
+def test_a_library_name_gets_the_systems_prefix_and_suffix(read):
+    text = 'plugin.library_name = "in/b.2"\n[[variants]]\ncpu = ["fma"]\n"library_name" = "c"'
+    assert read(text).stderr.splitlines() == ["in/libb.2.so", "libc.so fma"]
+
+
 @pytest.mark.parametrize("text", MANIFESTS, ids=range(len(MANIFESTS)))
 def test_libraries_and_flags_are_those_of_tomllib(read, text):
     parsed = tomllib.loads(text)

@@ -29,6 +29,7 @@ class ErrorCategory final : public std::error_category {
 std::wstring Wide(std::string_view utf8) {
   std::wstring text(utf8.size(), L'\0');
   const int size = static_cast<int>(utf8.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   text.resize(MultiByteToWideChar(CP_UTF8, 0, utf8.data(), size, text.data(), size));
   return text;
 }
@@ -36,6 +37,7 @@ std::wstring Wide(std::string_view utf8) {
 std::string Narrow(std::wstring_view utf16) {
   std::string text(3 * utf16.size(), '\0');
   const int size = static_cast<int>(utf16.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   text.resize(WideCharToMultiByte(CP_UTF8, 0, utf16.data(), size, text.data(), 3 * size, nullptr, nullptr));
   return text;
 }

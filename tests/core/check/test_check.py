@@ -83,7 +83,7 @@ def test_a_device_library_is_held_to_its_list_and_to_the_signatures(project):
 def test_a_device_that_the_manifest_lacks_stops_the_build(project, capfd):
     with pytest.raises(subprocess.CalledProcessError):
         project.configure(c_plugin({}), HEAD, "DEVICE cuda")
-    assert '[devices.cuda]\n   library = "libx.cuda.so"' in capfd.readouterr().err
+    assert '[devices.cuda]\n   library_name = "x.cuda"' in capfd.readouterr().err
 
 
 def test_all_differences_come_at_once_and_their_lines_mend_the_manifest(project):
