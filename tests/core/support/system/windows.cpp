@@ -218,7 +218,7 @@ bool LoadsSlowly() { return true; }
 int CountThreadsNamed(const std::string& name) {
   // MinGW 10 does not declare it.
   const auto describe = reinterpret_cast<HRESULT (*)(HANDLE, wchar_t**)>(
-      reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"kernelbase"), "GetThreadDescription")));
+      reinterpret_cast<void (*)()>(GetProcAddress(GetModuleHandleW(L"kernelbase"), "GetThreadDescription")));
   const Owned all(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
   THREADENTRY32 thread{sizeof thread};
   int count = 0;
