@@ -24,7 +24,7 @@ FileStatus StatusOfNewFile(const std::string& directory) try {
   const std::string probe = SpareName(directory);
   std::ignore = platform::OutputFile(probe, platform::OutputFile::Mode::kNewAndPrivate);
   const std::optional<FileStatus> status = lazyplug::platform::StatusOf(probe);
-  platform::RemoveFile(probe);
+  std::ignore = platform::RemoveFile(probe);
   return status.value_or(FileStatus());
 } catch (const std::system_error& error) {
   throw Failure("cannot write an index in " + directory + ": " + error.code().message() +

@@ -11,6 +11,7 @@
 #include <deque>
 #include <map>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "base/text.hpp"
@@ -66,7 +67,7 @@ class StagedChange {
   explicit StagedChange(const FileChange& change) : change_(change), file_(change.path) {}
   StagedChange(const StagedChange&) = delete;
   ~StagedChange() {
-    if (!spare_.empty()) platform::RemoveFile(spare_);
+    if (!spare_.empty()) std::ignore = platform::RemoveFile(spare_);
   }
 
   const std::string& path() const { return change_.path; }
@@ -174,7 +175,7 @@ void WriteFiles(const std::vector<FileChange>& changes) {
   } catch (const std::exception& error) {
     std::string left;
     for (; !staged.empty(); staged.pop_back()) left += staged.back().Undo();
-    for (const std::string& folder : folders) platform::RemoveEmptyFolder(folder);
+    for (const std::string& folder : folders) std::ignore = platform::RemoveEmptyFolder(folder);
     throw Failure("cannot write " + current + ": " + CauseOf(error) +
                   (left.empty() ? "\nno file was changed" : left));
   }
