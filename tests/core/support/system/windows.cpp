@@ -41,12 +41,17 @@ fs::path MakeTemporaryFolder() {
   if (started_by_a_test) return _wgetenv(fs::path(kFolderVariable).c_str());
   const fs::path all = fs::temp_directory_path() / u8"lazyplug tést";
   fs::create_directory(all);
-  for (const fs::path& folder : fs::directory_iterator(all)) {
-    if (std::error_code locked; !IsRunning(std::stoi(folder.filename()))) fs::remove_all(folder, locked);
+  const std::string own = std::to_string(ProcessId()) + "-";
+  for (const fs::path& left : std::vector<fs::path>(fs::directory_iterator(all), {})) {
+    // It takes the folder first: remove_all can loop for ever if another process is removing the same one.
+    const fs::path taken = all / (own + RandomName());
+    std::error_code locked;
+    if (!IsRunning(std::stoi(left.filename())) && MoveFileW(left.c_str(), taken.c_str()))
+      fs::remove_all(taken, locked);
   }
   wchar_t without_short_names[MAX_PATH];
   Check(GetLongPathNameW(all.c_str(), without_short_names, MAX_PATH) > 0, all.string());
-  const fs::path folder = fs::path(without_short_names) / (std::to_string(ProcessId()) + "-" + RandomName());
+  const fs::path folder = fs::path(without_short_names) / (own + RandomName());
   fs::create_directory(folder);
   SetVariable(kFolderVariable, folder.string());
   return folder;
