@@ -39,13 +39,16 @@ void OnAllCores(std::size_t count, const std::function<void(std::size_t)>& visit
 
 const Tree* Module::tree() const {
   if (kind != Kind::kSource) return nullptr;
-  std::call_once(parsed_, [this] {
+  // Not call_once: for a bad_alloc to pass through it, glibc would have to load a library.
+  if (!parsed_) {
+    const std::lock_guard lock(parsing_);
     try {
-      tree_ = Parse();
+      if (!parsed_) tree_ = Parse();
     } catch (const Failure& failure) {
       read_error_ = failure.what();
     }
-  });
+    parsed_ = true;
+  }
   return tree_ ? &*tree_ : nullptr;
 }
 

@@ -1,6 +1,7 @@
 // The modules of a Python package on disk, and of the packages on its search path.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -42,7 +43,8 @@ class Module {
 
   const std::string* replacement_ = nullptr;
   std::string folder_error_;
-  mutable std::once_flag parsed_;
+  mutable std::mutex parsing_;
+  mutable std::atomic<bool> parsed_ = false;
   mutable std::optional<Tree> tree_;
   mutable std::string read_error_;
 };
