@@ -147,7 +147,7 @@ std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& given, Stam
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      reinterpret_cast<const wchar_t*>(library.native()), &pinned);
   if (const FARPROC entry = GetProcAddress(pinned, kEntrySymbol))
-    return reinterpret_cast<EntryPoint>(reinterpret_cast<void*>(entry));
+    return reinterpret_cast<EntryPoint>(reinterpret_cast<void (*)()>(entry));
   return NoEntryPoint();
 }
 

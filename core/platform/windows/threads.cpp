@@ -48,7 +48,7 @@ Function* FindLoaded(const wchar_t* library, const char* name) {
   const HMODULE module = GetModuleHandleW(library);
   return module == nullptr
              ? nullptr
-             : reinterpret_cast<Function*>(reinterpret_cast<void*>(GetProcAddress(module, name)));
+             : reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(GetProcAddress(module, name)));
 }
 
 }  // namespace
