@@ -186,7 +186,7 @@ std::optional<base::Fault> Descriptor::Read(const lazyplug_plugin* descriptor, c
   if (plugin.name != manifest.name) {
     return base::Fault{ErrorCode::kManifestMismatch,
                        base::Cat("its library is that of the plugin ", base::Quote(plugin.name)),
-                       "correct `library` in the manifest, or the name in the plugin's source"};
+                       "correct the library's name in the manifest, or the name in the plugin's source"};
   }
   if (plugin.version != manifest.version) {
     return Mismatch(base::Cat("its manifest is for version ", manifest.version,

@@ -18,10 +18,11 @@ std::string LibraryReader::Library(const toml::table& table, std::string_view ke
     Report(PositionOf(node), "it has both `library` and `library_name`",
            "keep `library_name` for a file that is named as each system does, or `library` for an exact one");
   }
-  Valid(PositionOf(node), *text, "library name", CheckLibraryName(*text),
-        "write \"bin/sharpen\" for bin/libsharpen.so and bin/sharpen.dll, or give the exact file as "
-        "`library`");
-  return LibraryFile(*text);
+  const bool sound =
+      Valid(PositionOf(node), *text, "library name", CheckLibraryName(*text),
+            "write \"bin/sharpen\" for bin/libsharpen.so and bin/sharpen.dll, or give the exact file as "
+            "`library`");
+  return sound ? LibraryFile(*text) : *text;
 }
 
 void LibraryReader::NeedLibrary(const toml::table& table, std::string_view where, std::string_view tag) {

@@ -11,7 +11,7 @@ namespace lazyplug::platform {
 std::optional<base::Fault> CheckOpened(const File& file) {
   if (file.missing()) {
     return base::Fault{ErrorCode::kLibraryMissing, "does not exist",
-                       "build or install it, or correct `library` in the manifest"};
+                       "build or install it, or correct the library's name in the manifest"};
   }
   if (IsShortage(file.error())) return base::Shortage("cannot be opened now: " + file.WhyNot());
   if (!file.ok()) {

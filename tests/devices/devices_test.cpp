@@ -186,6 +186,10 @@ TEST_F(Devices, ALibraryIsHeldToItsList) {
   EXPECT_THAT(registry().Preload({"pretend:cuda"}), FailsWith(ErrorCode::kNotFound, "pretend:cuda"));
 }
 
+TEST_F(Devices, ADevicesLibraryIsNoPluginToReload) {
+  EXPECT_THAT(registry().Reload("pretend:ext_dev"), FailsWith(ErrorCode::kNotFound, "write 'pretend'"));
+}
+
 TEST_F(Devices, AHandleGoesBackToTheLibraryThatMadeIt) {
   const Handle on_device = Call<Handle>("pretend.keep", OnDevice()).value();
   const Handle on_cpu = Call<Handle>("pretend.keep", OnCpu()).value();

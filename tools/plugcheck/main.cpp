@@ -150,9 +150,10 @@ int RunCommandLine(std::vector<std::string> arguments, const std::vector<Command
                        .target = &color,
                        .help = "When to use colour",
                        .choices = {"auto", "always", "never"}});
-    CLI::App* parser = app.add_subcommand(entry.name, entry.summary)
-                           ->group("Commands")
-                           ->footer("The manual has more, in docs/reference/" + entry.page);
+    CLI::App* parser =
+        app.add_subcommand(entry.name, entry.summary)
+            ->group("Commands")
+            ->footer("There is more in lazyplug's source tree, in docs/reference/" + entry.page);
     for (const Option& option : options) AddOption(*parser, option);
   }
 

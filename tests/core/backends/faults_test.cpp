@@ -7,7 +7,7 @@ namespace {
 TEST_F(Faults, LibraryMissing) {
   fs::remove(dir_ / Library("healthy"));
   ExpectBadFile(ErrorCode::kLibraryMissing, "its library does not exist",
-                "build or install it, or correct `library` in the manifest");
+                "build or install it, or correct the library's name in the manifest");
 }
 
 TEST_F(Faults, LibraryEmpty) {
@@ -72,7 +72,8 @@ TEST_F(Faults, NewerAbi) {
 TEST_F(Faults, AnotherPluginsLibrary) {
   Install({"impostor"});
   ExpectFault("impostor", ErrorCode::kManifestMismatch, "its library is that of the plugin 'healthy'",
-              "correct `library` in the manifest, or the name in the plugin's source", Library("healthy"));
+              "correct the library's name in the manifest, or the name in the plugin's source",
+              Library("healthy"));
 }
 
 TEST_F(Faults, SignatureDiffers) {

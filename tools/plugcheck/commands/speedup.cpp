@@ -12,7 +12,7 @@ namespace {
 class SpeedupCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.push_back(PathOption({.name = "PACKAGE_DIR",
+    options.push_back(PathOption({.name = "PATH",
                                   .target = &request_.folder,
                                   .help = "The folder with the package's __init__.py, or a native program",
                                   .required = true}));

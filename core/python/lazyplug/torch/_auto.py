@@ -59,7 +59,7 @@ def choose(
     names, sqnrs, seconds, verdicts = lazyplug.plugins.autoquant.trials(layer)
     best, unquantized = verdicts.index("chosen"), names.index("float32")
     if best == unquantized:
-        why = "is faster" if "slower" in verdicts else "is accurate enough"
+        why = f"that reaches {min_sqnr:g} dB is faster" if "slower" in verdicts else "is accurate enough"
         return "unquantized", f"no scheme {why}"
     speed = seconds[unquantized] / seconds[best]
     return names[best], f"{sqnrs[best]:.1f} dB, {speed:.1f} times as fast as float32"

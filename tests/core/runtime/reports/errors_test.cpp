@@ -28,7 +28,7 @@ TEST_F(Fields, AFailedLoadKeepsThemThroughThePluginThatAsked) {
   const Names expected = {"device",
                           "DIR/" + Library("device"),
                           "its library does not exist",
-                          "build or install it, or correct `library` in the manifest",
+                          "build or install it, or correct the library's name in the manifest",
                           "app",
                           "driver",
                           "device"};

@@ -7,7 +7,7 @@ namespace plugcheck {
 
 inline const Rule kMissingLibraryRule("missing-library", Severity::kError, R"(
 A plugin's library, a variant of it or its Python module does not exist.
-Check the build or install directory, not the source; or correct `library`. For a module, name the folder that
+Check the build or install directory, not the source; or correct its name. For a module, name the folder that
 holds its package with `--search-path`, or correct `python`.
 
 a.toml:
