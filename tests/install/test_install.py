@@ -79,7 +79,9 @@ def test_nothing_else_is_installed(installed):
 
 
 def test_the_first_example_of_the_docs_runs(installed, source_dir):
-    code = first_example(source_dir / "docs/reference/python.md") + "\nimport lazyplug; assert lazyplug.loaded()"
+    code = (
+        first_example(source_dir / "docs/reference/python.md") + "\nimport lazyplug; assert lazyplug.loaded()"
+    )
     installed.run("python", "-c", code)
 
 

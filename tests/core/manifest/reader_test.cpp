@@ -82,7 +82,8 @@ TEST(Reader, ALibraryIsNamedOnceAndProperly) {
         {"library_name = 3", "library_name"},
         {"library_name = 'bin/'", "bin/"},
         {"library_name = 'libx.so'", "libx.so"},
-        {"library_name = 'x.dll'", "x.dll"}, {"library_name = 'bin\\x'", "library name"}}) {
+        {"library_name = 'x.dll'", "x.dll"},
+        {"library_name = 'bin\\x'", "library name"}}) {
     for (const Reading& reading : ReadInEachPlace(line)) {
       ASSERT_NE(reading.fatal(), nullptr) << line;
       EXPECT_NE(reading.fatal()->message.find(said), std::string::npos) << reading.fatal()->message;
