@@ -25,6 +25,10 @@ std::optional<base::Fault> CheckLibrary(const File& file);
 // fork away from it. `opened` gets the file's stamp, if there is a file.
 std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& path, Stamp* opened = nullptr);
 
+// For a library that loads from a copy: from now on, what it needs is looked for in `folder` too. Only
+// Windows can be told so.
+void SearchAlsoIn(const std::string& folder);
+
 // The C++ ABI that the library's classes are built for, from its file alone. Empty if it has no classes, or
 // is damaged.
 std::string ReadCxxAbi(const std::string& path);

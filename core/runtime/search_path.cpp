@@ -30,8 +30,10 @@ std::vector<std::string> DefaultDirectories() {
 
 std::string DefaultWorker() {
   constexpr const char* kFromPrefix = "/lib/lazyplug/worker" LAZYPLUG_PROGRAM_SUFFIX;
-  for (std::string beside : {platform::CodeDirectory(), platform::ProgramDirectory()}) {
-    if (platform::StatusOf(beside.append("/..").append(kFromPrefix))) return beside;
+  for (const std::string& folder : {platform::CodeDirectory(), platform::ProgramDirectory()}) {
+    for (const char* way : {"/..", ""}) {
+      if (std::string path = base::Cat(folder, way, kFromPrefix); platform::StatusOf(path)) return path;
+    }
   }
   return detail::worker_of_build != nullptr ? detail::worker_of_build
                                             : base::Cat(LAZYPLUG_INSTALL_PREFIX, kFromPrefix);

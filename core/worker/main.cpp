@@ -5,6 +5,7 @@
 
 #include "backends/failure.hpp"
 #include "base/text.hpp"
+#include "platform/library.hpp"
 #include "platform/path.hpp"
 #include "platform/process.hpp"
 #include "runtime/calls/call.hpp"
@@ -46,6 +47,9 @@ class HostLink final : public Link {
     const runtime::Plugin& plugin = engine_->loader().PluginOf(entry);
     proxies().set_home(plugin.handles().shared_from_this());
     name_ = entry.name();
+    // The host names the library so once another file has taken its place.
+    if (const Manifest& manifest = entry.manifest; platform::IsAbsolute(manifest.library))
+      platform::SearchAlsoIn(manifest.file.substr(0, manifest.file.rfind('/') + 1));
     const runtime::Entered entered(engine_->gate());
     const std::optional<Error> error = engine_->loader().Load(entry, {"its start in a worker"});
     ReportLoads();

@@ -35,7 +35,15 @@ def test_a_host_anywhere_finds_the_worker_of_its_package(prefix, build_dir, tmp_
         int main(int, char** argv) {
           lazyplug::Registry::Open({.paths = {argv[1]}, .isolated = {"*"}})->Preload({"healthy"}).value();
         }""")
-    run(build(project, f"-DCMAKE_PREFIX_PATH={prefix}") / "host", build_dir / "tests/fixtures/staged")
+    built = build(project, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run(built / "host", build_dir / "tests/fixtures/staged")
+
+    (built / "lib/lazyplug").mkdir(parents=True)
+    shipped = built / "lib/lazyplug/worker"
+    shipped.write_text(f'#!/bin/sh\ntouch "$0.ran"\nexec "{prefix}/lib/lazyplug/worker" "$@"\n')
+    shipped.chmod(0o755)
+    run(built / "host", build_dir / "tests/fixtures/staged")
+    assert shipped.with_suffix(".ran").exists()
 
 
 def test_a_host_in_c_needs_no_cxx_compiler(prefix, source_dir, build_dir, tmp_path, need):

@@ -89,8 +89,10 @@ static const char* CauseOf(DWORD error) {
 }
 
 static void Fail(const DelayLoadInfo* call, const char* cause) {
-  char program[kLongestText] = {0};
-  GetModuleFileNameA(NULL, program, kLongestText - 1);
+  wchar_t wide[kLongestText] = {0};
+  char program[3 * kLongestText] = {0};
+  GetModuleFileNameW(NULL, wide, kLongestText - 1);
+  WideCharToMultiByte(CP_UTF8, 0, wide, -1, program, sizeof program, NULL, NULL);
   fflush(stdout);
   fprintf(stderr, "%s: cannot call %s in %s: %s; install the library, or a version that fits\n", program,
           call->dlp.fImportByName ? call->dlp.szProcName : "a function", call->szDll, cause);

@@ -76,6 +76,8 @@ std::variant<EntryPoint, std::string> Dlopen(const std::string& name) {
   return complaint == nullptr ? "no reason given" : complaint;
 }
 
+void SearchAlsoIn(const std::string& /*folder*/) {}
+
 std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& path, Stamp* opened) {
   std::variant<std::string, base::Fault> name;
   std::optional<std::string> spelling;

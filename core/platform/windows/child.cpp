@@ -6,6 +6,8 @@
 #include <cstdio>
 
 #include "base/text.hpp"
+#include "platform/library.hpp"
+#include "platform/process.hpp"
 #include "platform/windows/exit_code.hpp"
 #include "platform/windows/wide.hpp"
 
@@ -80,7 +82,8 @@ Child::Child(const std::string& program, const std::string& label, const Socket&
   const DWORD flags = EXTENDED_STARTUPINFO_PRESENT | CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP |
                       (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
   const std::wstring path = windows::SystemPath(program);
-  std::wstring command = L'"' + path + L"\" " + windows::Wide(label);
+  std::wstring command =
+      L'"' + path + L"\" " + windows::Wide(base::Cat(label, " \"", ProgramDirectory(), "/\""));
   PROCESS_INFORMATION started{};
   if (!CreateProcessW(path.c_str(), command.data(), nullptr, nullptr, TRUE, flags, nullptr, nullptr,
                       &start.StartupInfo, &started)) {
@@ -118,6 +121,10 @@ std::optional<Socket> AdoptParent() {
   if (std::freopen("NUL", "r", stdin) == nullptr) return std::nullopt;
   std::setvbuf(stdout, nullptr, _IONBF,
                0);  // it may be killed at any time, and Windows cannot buffer by lines
+  // Its last argument is the parent's folder, where a plugin would find DLLs if it ran in the parent.
+  std::string command = windows::Narrow(GetCommandLineW());
+  command.pop_back();
+  SearchAlsoIn(command.substr(command.rfind('"') + 1));
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
   runtimes_filter = SetUnhandledExceptionFilter(&EndForException);
   return socket;

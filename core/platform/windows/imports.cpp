@@ -62,13 +62,6 @@ std::optional<base::Fault> BlameImportOf(const std::string& path, const std::str
 
 }  // namespace
 
-void LoadImportsBeside(const std::string& library) {
-  for (const PeFile::Import& import : ImportsOf(library)) {
-    const std::string own = FindUnloaded(import.library, {FolderOf(library)});
-    if (!own.empty()) LoadLibraryExW(SystemPath(own).c_str(), nullptr, kDllSearch);
-  }
-}
-
 std::optional<base::Fault> BlameImport(const std::string& library) {
   std::set<std::string> seen{library};
   return BlameImportOf(library, "its library", FolderOf(library), seen);

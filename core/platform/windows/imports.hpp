@@ -13,9 +13,6 @@ namespace lazyplug::platform::windows {
 // working directory nor on PATH, where anyone may have put a DLL of the same name.
 inline constexpr DWORD kDllSearch = LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
 
-// Loads, for good, those that lie beside `library`, so that a copy of it elsewhere finds them.
-void LoadImportsBeside(const std::string& library);
-
 // Windows says only that some DLL or function is missing. This finds which, and may load the others to do so.
 std::optional<base::Fault> BlameImport(const std::string& library);
 

@@ -4,6 +4,7 @@
 #include <boost/dll/shared_library.hpp>
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
 
 #include "base/text.hpp"
@@ -108,6 +109,13 @@ base::Fault ExplainRefusal(const std::string& path, DWORD number) {
 
 }  // namespace
 
+void SearchAlsoIn(const std::string& folder) {
+  static auto& mutex = *new Mutex;
+  static auto& added = *new std::set<std::string>;
+  const Lock lock(mutex);
+  if (added.insert(folder).second) AddDllDirectory(windows::SystemPath(folder).c_str());
+}
+
 std::string ReadCxxAbi(const std::string& path) { return windows::PeFile(File(path)).TextIn(".lazyabi"); }
 
 std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& given, Stamp* opened) {
@@ -130,7 +138,7 @@ std::variant<EntryPoint, base::Fault> OpenLibrary(const std::string& given, Stam
         base::Cat("its library must load from a copy, and ", from, " cannot be written: ", error.message()),
         "set TMP to a folder with room, or restart the program"};
   }
-  if (from != path) windows::LoadImportsBeside(path);
+  if (from != path) SearchAlsoIn(path.substr(0, path.rfind('/') + 1));
 
   // Without search_system_folders, Boost puts the working directory before a path that starts with two
   // backslashes.

@@ -4,6 +4,8 @@
 #include "core/backends/dependencies.hpp"
 #include "core/backends/faults.hpp"
 #include "platform/library.hpp"
+#include "platform/path.hpp"
+#include "platform/process.hpp"
 #include "platform/windows/imports.hpp"
 #include "platform/windows/pe.hpp"
 
@@ -129,6 +131,29 @@ TEST_F(Dependencies, NoneIsTakenFromPath) {
   SetVariable("PATH", (dir_ / "bin").string());
   EXPECT_THAT(Refusal(ErrorCode::kLibraryDependencyMissing), HasSubstr(helper_));
   SetVariable("PATH", before);
+}
+
+TEST_F(Dependencies, AWorkerFindsOneBesideItsHost) {
+  PutHelper("elsewhere", "bin/");
+  const fs::path beside = platform::PathFromText(platform::ProgramDirectory()) / helper_;
+  fs::remove(beside);
+  fs::copy(dir_ / "bin" / helper_, beside);
+  const Result<int> answer = Answer(Open({.isolated = {"*"}}), "needs_library");
+  fs::remove(beside);
+  EXPECT_EQ(answer.value(), 42);
+}
+
+// As delay loading would ask for it, at a later call.
+TEST_F(Dependencies, ALaterGenerationCanStillLoadOneFromItsFolder) {
+  Install({"healthy"});
+  PutHelper("elsewhere");
+  const Registry registry = Open();
+  registry.Preload({"healthy"}).value();
+  auto load = [&] { return LoadLibraryExA(helper_.c_str(), nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS); };
+  EXPECT_EQ(load(), nullptr);
+  WriteEdited("healthy.dll", Fixture("healthy.dll"));
+  registry.Reload("healthy").value();
+  EXPECT_NE(load(), nullptr);
 }
 
 TEST_F(Dependencies, AForeignOrCutOneIsBlamed) {
