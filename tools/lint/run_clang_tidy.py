@@ -78,7 +78,10 @@ def group_sources(
             continue
         standard = "-std=c11" if file.suffix == ".c" else "-std=c++20"
         name = "_".join(file.relative_to(ROOT).parts)
-        groups[name, (standard, f"-I{ROOT}/core/include")] = [file]
+        options: Options = (standard, f"-I{ROOT}/core/include")
+        if file.suffix == ".cpp" and file.is_relative_to(ROOT / "tools/plugcheck"):  # for all but Linux
+            options = next(own for target, own in groups if target == "plugcheck.cpp")
+        groups[name, options] = [file]
     return groups
 
 

@@ -134,13 +134,17 @@ TEST_F(Dependencies, NoneIsTakenFromPath) {
 }
 
 TEST_F(Dependencies, AWorkerFindsOneBesideItsHost) {
-  PutHelper("elsewhere", "bin/");
-  const fs::path beside = platform::PathFromText(platform::ProgramDirectory()) / helper_;
+  const std::string name = "hosted.dll";  // no other test's, since they share that folder
+  for (const auto& [file, fixture] :
+       {std::pair(name, "elsewhere/helper.dll"), {"needs_library.dll", "needs_library.dll"}})
+    WriteEdited(file, Replace(Fixture(fixture), "helper.dll", name));
+  const fs::path beside = platform::PathFromText(platform::ProgramDirectory()) / name;
   fs::remove(beside);
-  fs::copy(dir_ / "bin" / helper_, beside);
-  const Result<int> answer = Answer(Open({.isolated = {"*"}}), "needs_library");
-  fs::remove(beside);
-  EXPECT_EQ(answer.value(), 42);
+  fs::copy(dir_ / name, beside);
+  fs::remove(dir_ / name);
+  EXPECT_EQ(Answer(Open({.isolated = {"*"}}), "needs_library").value(), 42);
+  std::error_code still_locked;
+  fs::remove(beside, still_locked);
 }
 
 // As delay loading would ask for it, at a later call.
