@@ -28,7 +28,6 @@ struct FileStatus {
   uint64_t device = 0;  // with the inode, it identifies the file
   Kind kind = Kind::kRegular;
   bool readable_by_all = false;
-  std::optional<uint32_t> sole_writer;  // the one user who may change it
 };
 
 // The user whose rights this process has.
@@ -90,6 +89,8 @@ class File {
 
   const FileStatus& status() const { return status_; }
   uint64_t size() const { return status_.stamp.size; }
+  // Whether no other user may change it. False when not ok.
+  bool IsThisUsersAlone() const;
   // By which a child process can open this very file, even if it has lost its name.
   std::string PathForChild() const;
   int native_handle() const { return handle_; }

@@ -15,7 +15,7 @@ IndexCache::IndexCache(const std::string& folder, const std::string& directory)
 
 std::optional<KeyedFile> IndexCache::Open() const {
   platform::File file(path_);
-  if (file.status().sole_writer != platform::UserId()) return std::nullopt;
+  if (!file.IsThisUsersAlone()) return std::nullopt;
   return KeyedFile::Open(std::move(file), IndexEdition(), true);
 }
 

@@ -19,6 +19,7 @@
 #include "platform/file.hpp"
 #include "platform/posix/descriptors.hpp"
 #include "platform/posix/system.hpp"
+#include "platform/posix/waiting.hpp"
 
 namespace lazyplug::platform {
 namespace {
@@ -31,9 +32,6 @@ std::optional<size_t> Moved(ssize_t count) {
   if (count > 0) return count;
   return count < 0 && (errno == EAGAIN || errno == EINTR) ? std::optional<size_t>(0) : std::nullopt;
 }
-
-// macOS reports that too, though only ends are asked for.
-bool IsStopped(const siginfo_t& info) { return info.si_code == CLD_STOPPED; }
 
 std::string SignalName(int number) {
   constexpr std::pair<int, const char*> kNames[] = {
@@ -117,11 +115,7 @@ Child::Child(const std::string& program, const std::string& label, const Socket&
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + program);
 }
 
-bool Child::HasEnded() const {
-  siginfo_t info{};
-  return waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         (info.si_pid != 0 && !IsStopped(info));
-}
+bool Child::HasEnded() const { return ChildHasEnded(id_); }
 
 std::string Child::Finish() const {
   // A host may collect all its children, or ignore SIGCHLD. Then the number may be another process's by now.

@@ -36,8 +36,7 @@ FileStatus Translate(const struct stat& status) {
                     nanoseconds(changed)},
           .device = static_cast<uint64_t>(status.st_dev),
           .kind = S_ISREG(mode) ? kRegular : irregular,
-          .readable_by_all = (mode & 0444) == 0444,
-          .sole_writer = (mode & 0022) == 0 ? std::optional(status.st_uid) : std::nullopt};
+          .readable_by_all = (mode & 0444) == 0444};
 }
 
 std::optional<FileStatus> StatusAt(int directory, const char* path) {
@@ -133,6 +132,11 @@ File::File(const Directory& directory, const char* name) : File(DescriptorOf(dir
 
 File::~File() {
   if (handle_ >= 0) close(handle_);
+}
+
+bool File::IsThisUsersAlone() const {
+  struct stat status{};
+  return fstat(handle_, &status) == 0 && (status.st_mode & 0022) == 0 && status.st_uid == UserId();
 }
 
 bool File::ReadAt(uint64_t offset, void* into, size_t size) const {

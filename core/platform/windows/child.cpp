@@ -1,15 +1,13 @@
 // A child is in a job of its own, which ends with its parent, and gets its socket as standard input.
 #include "platform/child.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cstdio>
 
 #include "base/text.hpp"
 #include "platform/library.hpp"
 #include "platform/process.hpp"
 #include "platform/windows/exit_code.hpp"
-#include "platform/windows/wide.hpp"
+#include "platform/windows/job.hpp"
 
 namespace lazyplug::platform {
 namespace {
@@ -46,14 +44,8 @@ LONG WINAPI EndForException(EXCEPTION_POINTERS* exception) {
 
 }  // namespace
 
-Child::Child(const std::string& program, const std::string& label, const Socket& socket) {
-  const HANDLE job = windows::OrThrow(CreateJobObjectW(nullptr, nullptr), "cannot make a job");
-  job_.emplace(NumberOf(job));
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-  limits.BasicLimitInformation.LimitFlags =
-      JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-  SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
-
+Child::Child(const std::string& program, const std::string& label, const Socket& socket)
+    : job_(windows::NewJob(JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION)) {
   // It inherits these alone.
   const Descriptor streams[] = {Duplicate(HandleOf(socket.descriptor().number()), true),
                                 Duplicate(GetStdHandle(STD_OUTPUT_HANDLE), true),
@@ -90,27 +82,13 @@ Child::Child(const std::string& program, const std::string& label, const Socket&
     const std::error_code error = windows::LastError();
     throw std::system_error(error, "cannot run " + program);
   }
-  const Descriptor thread(NumberOf(started.hThread));
-  process_.emplace(NumberOf(started.hProcess));
-  if (!AssignProcessToJobObject(job, started.hProcess)) {
-    const std::error_code error = windows::LastError();
-    TerminateProcess(started.hProcess, kKilled);
-    throw std::system_error(error, "cannot keep " + program + " in a job");
-  }
+  process_.emplace(windows::RunInJob(*job_, started, program));
   socket.child_->emplace(Duplicate(started.hProcess, false));
-  ResumeThread(started.hThread);
 }
 
 bool Child::HasEnded() const { return WaitForSingleObject(HandleOf(process_->number()), 0) == WAIT_OBJECT_0; }
 
-std::string Child::Finish() const {
-  const HANDLE process = HandleOf(process_->number());
-  TerminateJobObject(HandleOf(job_->number()), kKilled);
-  WaitForSingleObject(process, INFINITE);
-  DWORD code = kKilled;
-  GetExitCodeProcess(process, &code);
-  return HowItEnded(code);
-}
+std::string Child::Finish() const { return HowItEnded(windows::EndJob(*job_, *process_, kKilled)); }
 
 std::optional<Socket> AdoptParent() {
   const HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
@@ -119,8 +97,8 @@ std::optional<Socket> AdoptParent() {
     return std::nullopt;
   Socket socket(Duplicate(input, false));
   if (std::freopen("NUL", "r", stdin) == nullptr) return std::nullopt;
-  std::setvbuf(stdout, nullptr, _IONBF,
-               0);  // it may be killed at any time, and Windows cannot buffer by lines
+  // It may be killed at any time, and Windows cannot buffer by lines.
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
   // Its last argument is the parent's folder, where a plugin would find DLLs if it ran in the parent.
   std::string command = windows::Narrow(GetCommandLineW());
   command.pop_back();

@@ -182,9 +182,7 @@ File::File(int, const char* path) : handle_(OpenShared(path, GENERIC_READ)) {
     CloseHandle(HandleOf(std::exchange(handle_, -1)));
 }
 
-File::File(const std::string& path) : File(0, path.c_str()) {
-  if (ok() && windows::IsThisUsersAlone(HandleOf(handle_))) status_.sole_writer = UserId();
-}
+File::File(const std::string& path) : File(0, path.c_str()) {}
 
 File::File(const Directory& directory, const char* name) : File(0, PathIn(directory.stream_, name).c_str()) {}
 

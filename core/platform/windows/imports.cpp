@@ -12,10 +12,6 @@
 namespace lazyplug::platform::windows {
 namespace {
 
-std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/')); }
-
-std::vector<PeFile::Import> ImportsOf(const std::string& path) { return PeFile(File(path)).Imports(); }
-
 // The file that Windows would load from one of `folders`. Empty if it has one of that name already.
 std::string FindUnloaded(const std::string& name, std::initializer_list<std::string> folders) {
   if (GetModuleHandleW(Wide(name).c_str()) != nullptr) return "";
@@ -27,7 +23,7 @@ std::string FindUnloaded(const std::string& name, std::initializer_list<std::str
 
 std::optional<base::Fault> BlameImportOf(const std::string& path, const std::string& subject,
                                          const std::string& home, std::set<std::string>& seen) {
-  for (const auto& [name, functions] : ImportsOf(path)) {
+  for (const auto& [name, functions] : PeFile(File(path)).Imports()) {
     const std::string own = FindUnloaded(name, {home, ProgramDirectory()});
     if (!own.empty() && seen.insert(own).second) {
       if (const std::optional<base::Fault> fault = CheckLibrary(File(own)))
@@ -48,8 +44,7 @@ std::optional<base::Fault> BlameImportOf(const std::string& path, const std::str
     }
     for (const std::string& function : functions) {
       if (!module || GetProcAddress(module.get(), function.c_str()) != nullptr) continue;
-      const std::string found = PlainPath(
-          Filled([&](wchar_t* into, DWORD size) { return GetModuleFileNameW(module.get(), into, size); }));
+      const std::string found = PlainPath(FileOfModule(module.get()));
       return base::Fault{
           ErrorCode::kUndefinedSymbol,
           base::Cat(subject, " needs the symbol ", Demangle(function), ", which ", found, " lacks"),
@@ -64,7 +59,7 @@ std::optional<base::Fault> BlameImportOf(const std::string& path, const std::str
 
 std::optional<base::Fault> BlameImport(const std::string& library) {
   std::set<std::string> seen{library};
-  return BlameImportOf(library, "its library", FolderOf(library), seen);
+  return BlameImportOf(library, "its library", library.substr(0, library.rfind('/')), seen);
 }
 
 }  // namespace lazyplug::platform::windows

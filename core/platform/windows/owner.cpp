@@ -38,12 +38,15 @@ uint32_t UserId() {
   return static_cast<uint32_t>(std::hash<std::string_view>()(bytes));
 }
 
-bool windows::IsThisUsersAlone(HANDLE file) {
+// Those who may change anything do not count.
+bool File::IsThisUsersAlone() const {
+  if (!ok()) return false;
   PSID owner = nullptr;
   PACL rights = nullptr;
   PSECURITY_DESCRIPTOR whole = nullptr;
-  if (GetSecurityInfo(file, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner,
-                      nullptr, &rights, nullptr, &whole) != ERROR_SUCCESS)
+  if (GetSecurityInfo(windows::HandleOf(handle_), SE_FILE_OBJECT,
+                      OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner, nullptr, &rights,
+                      nullptr, &whole) != ERROR_SUCCESS)
     return false;
   const std::unique_ptr<void, decltype(&LocalFree)> freed(whole, &LocalFree);
   if (!IsTrusted(owner) || rights == nullptr) return false;

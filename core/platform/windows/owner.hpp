@@ -7,10 +7,7 @@
 
 namespace lazyplug::platform::windows {
 
-// Whether nobody may but this process's user, and those who may change anything.
-bool IsThisUsersAlone(HANDLE file);
-
-// Makes such a file, open for writing. It fails if the name is taken.
+// Makes a file that is this user's alone, open for writing. It fails if the name is taken.
 HANDLE CreateForThisUser(const std::wstring& path);
 
 }  // namespace lazyplug::platform::windows

@@ -9,8 +9,7 @@ namespace lazyplug::platform {
 namespace {
 
 std::string DirectoryOf(HMODULE module) {
-  const std::string file = windows::PlainPath(
-      windows::Filled([&](wchar_t* into, DWORD size) { return GetModuleFileNameW(module, into, size); }));
+  const std::string file = windows::PlainPath(windows::FileOfModule(module));
   return file.substr(0, file.rfind('/'));
 }
 

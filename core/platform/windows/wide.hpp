@@ -45,6 +45,11 @@ std::wstring Filled(const Fill& fill) {
   }
 }
 
+// Of the program, if `module` is null.
+inline std::wstring FileOfModule(HMODULE module) {
+  return Filled([&](wchar_t* into, DWORD size) { return GetModuleFileNameW(module, into, size); });
+}
+
 // Only 32 bits of a handle count. No handle is -1.
 inline int NumberOf(HANDLE handle) { return handle == nullptr ? -1 : HandleToLong(handle); }
 inline HANDLE HandleOf(int number) { return LongToHandle(number); }

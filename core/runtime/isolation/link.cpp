@@ -132,8 +132,8 @@ class Link::Lease {
   Link& link_;
   Channel* channel_ = nullptr;
   std::shared_ptr<Channel> own_;
-  std::optional<platform::Socket>
-      theirs_;  // macOS may shut a socket that only a message on its way refers to
+  // macOS may shut a socket that only a message on its way refers to.
+  std::optional<platform::Socket> theirs_;
 };
 
 Link::Link(platform::Socket first, std::shared_ptr<runtime::Handles> home)

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "platform/posix/waiting.hpp"
 #include "plugcheck/platform/mailbox.hpp"
 #include "plugcheck/platform/posix/calls.hpp"
 #include "plugcheck/platform/posix/dialect.hpp"
@@ -47,12 +48,6 @@ void CollectOutput(pollfd& pipe, int milliseconds, std::string& output) {
   }
 }
 
-// Leaves the child unreaped, so that the id of its process group cannot be given to another.
-bool HasEnded(pid_t child) {
-  siginfo_t info = {};
-  return ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 }  // namespace
 
 ChildOutcome RunInChild(ChildBody body, const std::vector<std::string>& job,
@@ -77,7 +72,8 @@ ChildOutcome RunInChild(ChildBody body, const std::vector<std::string>& job,
 
   ChildOutcome outcome;
   pollfd pipe = {.fd = ends[0], .events = POLLIN};
-  while ((outcome.timed_out = !HasEnded(child)) && std::chrono::steady_clock::now() - start < limit)
+  while ((outcome.timed_out = !lazyplug::platform::ChildHasEnded(child)) &&
+         std::chrono::steady_clock::now() - start < limit)
     CollectOutput(pipe, pipe.fd < 0 ? 1 : 20, outcome.output);
   ::kill(-child, SIGKILL);
   ::kill(child, SIGKILL);

@@ -61,10 +61,9 @@ ChildOutcome RunInChild(ChildBody /*body*/, const std::vector<std::string>& job,
   const Descriptor sink = Own(ends[1]);
   const Descriptor nothing =
       Own(::CreateFileW(L"NUL", GENERIC_READ, 0, &inheritable, OPEN_EXISTING, 0, nullptr));
-  const std::wstring self =
-      windows::Filled([](wchar_t* into, DWORD size) { return ::GetModuleFileNameW(nullptr, into, size); });
 
-  const Process child(self, {"plugcheck", kChildMark, lazyplug::base::Cat(memory.number())},
+  const Process child(windows::FileOfModule(nullptr),
+                      {"plugcheck", kChildMark, lazyplug::base::Cat(memory.number())},
                       {HandleOf(nothing), ends[1], ends[1]});
   const auto start = std::chrono::steady_clock::now();
   ChildOutcome outcome;

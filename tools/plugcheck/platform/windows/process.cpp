@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "platform/windows/exit_code.hpp"
+#include "platform/windows/job.hpp"
 
 namespace plugcheck::platform {
 namespace {
@@ -32,12 +33,9 @@ std::wstring CommandLine(const std::vector<std::string>& command) {
 Descriptor Own(HANDLE made) { return Descriptor(windows::NumberOf(windows::OrThrow(made, kCannotStart))); }
 
 Process::Process(const std::wstring& program, const std::vector<std::string>& command, const Streams& streams)
-    : job_(Own(::CreateJobObjectW(nullptr, nullptr))) {
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-  limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-  ::SetInformationJobObject(HandleOf(job_), JobObjectExtendedLimitInformation, &limits, sizeof limits);
-  ::SetErrorMode(SEM_FAILCRITICALERRORS |
-                 SEM_NOGPFAULTERRORBOX);  // it is inherited: no dialog box for a crash
+    : job_(windows::NewJob()) {
+  // It is inherited: no dialog box for a crash.
+  ::SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
 
   STARTUPINFOW start = {.cb = sizeof start,
                         .dwFlags = STARTF_USESTDHANDLES,
@@ -51,14 +49,7 @@ Process::Process(const std::wstring& program, const std::vector<std::string>& co
     const std::error_code error = windows::LastError();
     throw std::system_error(error, "cannot run " + command.front());
   }
-  const Descriptor thread = Own(started.hThread);
-  process_.emplace(Own(started.hProcess));
-  if (!::AssignProcessToJobObject(HandleOf(job_), started.hProcess)) {
-    const std::error_code error = windows::LastError();
-    ::TerminateProcess(started.hProcess, 1);
-    throw std::system_error(error, kCannotStart);
-  }
-  ::ResumeThread(started.hThread);
+  process_.emplace(windows::RunInJob(job_, started, command.front()));
 }
 
 bool Process::Wait(DWORD milliseconds) const {
@@ -66,10 +57,7 @@ bool Process::Wait(DWORD milliseconds) const {
 }
 
 Ending Process::Finish() const {
-  ::TerminateJobObject(HandleOf(job_), 1);
-  Wait(INFINITE);
-  DWORD code = 0;
-  ::GetExitCodeProcess(HandleOf(*process_), &code);
+  const DWORD code = windows::EndJob(job_, *process_, 1);
   std::string crash = windows::ExceptionText(code);
   return crash.empty() ? Ending{static_cast<int>(code)} : Ending{.crash = std::move(crash)};
 }
