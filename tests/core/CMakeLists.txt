@@ -41,3 +41,7 @@ endif()
 add_test(NAME ValuesCrossToAWorker COMMAND values_test --gtest_filter=Values.*:Callbacks.*-*CallersOwnNumbers)
 add_test(NAME CallsCrossToAWorker COMMAND runtime_test --gtest_filter=Calls.*)
 set_tests_properties(ValuesCrossToAWorker CallsCrossToAWorker PROPERTIES ENVIRONMENT TEST_ISOLATED=*)
+
+# Under a sanitizer this one takes longer than the rest together, so it starts first.
+file(CONFIGURE OUTPUT costs.cmake CONTENT "set_tests_properties(Reload.NoCallFailsOrSeesAMixture PROPERTIES COST 100)\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/costs.cmake")

@@ -54,6 +54,9 @@ bool HasWorkers();
 std::string DeathBy(const std::string& how);
 // Whether `check` holds in each of `count` processes at once. With no fork, they run `test` up to this call.
 bool HoldsInProcesses(const std::string& test, int count, const std::function<bool()>& check);
+// How many the system may keep for locks: on Windows, one for each that two threads have met at.
+size_t DescriptorsOfLocks();
+
 // Whether starting a process, or loading one more library, takes milliseconds.
 bool LoadsSlowly();
 

@@ -154,7 +154,7 @@ TEST_F(Reload, ADependantKeepsRunningAndCallsTheNewCode) {
 }
 
 TEST_F(Reload, NoCallFailsOrSeesAMixture) {
-  const int reloads = kSanitized || LoadsSlowly() ? 100 : 1000;
+  const int reloads = LoadsSlowly() ? 100 : 1000;
   const auto label = Get<std::string(std::string)>(registry_, "label");
   edition_().value();
   std::atomic<bool> done{false};

@@ -144,12 +144,14 @@ TEST_F(Worker, CrashesLeakNothing) {
       ASSERT_FALSE(Misbehave(registry, "kill").ok());
     }
   };
-  // Its library takes one, and on Windows so does each lock that two threads have met at.
-  const size_t descriptors = CountDescriptors() + 10;
+  const size_t descriptors = CountDescriptors() + 1;  // its library's
   crash(kSanitized ? 2 : 20);
   const size_t in_use = HeapInUse();
   crash(kSanitized ? 10 : LoadsSlowly() ? 50 : 1000);
-  EXPECT_TRUE(Eventually([&] { return CountDescriptors() < descriptors; })) << CountDescriptors();
+  EXPECT_TRUE(Eventually([&] {
+    const size_t now = CountDescriptors();
+    return now >= descriptors && now <= descriptors + DescriptorsOfLocks();
+  })) << CountDescriptors();
   EXPECT_FALSE(HasWorkers());
   EXPECT_LT(HeapInUse(), in_use + 32'000);
 }

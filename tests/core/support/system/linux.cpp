@@ -47,6 +47,8 @@ bool IsRunning(int process) {
   return !status.empty() && status.find("zombie") == std::string::npos;
 }
 
+size_t DescriptorsOfLocks() { return 0; }
+
 bool LoadsSlowly() { return false; }
 
 int CountThreadsNamed(const std::string& name) {

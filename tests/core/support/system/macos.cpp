@@ -84,6 +84,8 @@ bool IsRunning(int process) {
   return proc_pidinfo(process, PROC_PIDTBSDINFO, 0, &info, sizeof info) > 0 && info.pbi_status != SZOMB;
 }
 
+size_t DescriptorsOfLocks() { return 0; }
+
 bool LoadsSlowly() { return true; }
 
 int CountThreadsNamed(const std::string& name) {

@@ -218,6 +218,8 @@ bool HoldsInProcesses(const std::string& test, int count, const std::function<bo
   return count == 0;
 }
 
+size_t DescriptorsOfLocks() { return 8; }
+
 bool LoadsSlowly() { return true; }
 
 int CountThreadsNamed(const std::string& name) {
