@@ -88,6 +88,14 @@ def test_a_name_in_another_case(project):
     }
 
 
+def test_loops_of_links_that_look_like_folders(project):
+    project.write("shop/__init__.py", "")
+    project.write("shop/cart/__init__.py", "")
+    (project.root / "shop/again").symlink_to(".")
+    (project.root / "shop/cart/up").symlink_to("..")
+    assert project.json("imports", "shop")["entries"] == {"shop": "ok", "shop.cart": "ok"}
+
+
 def test_list_graph_why_and_rule(project):
     project.plugin("app", requires=["log"], folder=ODD.replace(";", ""))
     project.plugin("log", folder="q")

@@ -87,7 +87,9 @@ struct Package::Finder {
 
   // Lists the folders and all below them ahead of need, a level at a time on all cores.
   void ListTrees(std::vector<std::string> level, const std::function<bool(const std::string&)>& exclude) {
-    while (!level.empty()) {
+    // Wine shows a link as a plain folder, so a loop of them has no end here. `Collect` sees through it.
+    constexpr std::size_t kMostAhead = 5000;
+    while (!level.empty() && listings.size() + level.size() <= kMostAhead) {
       std::vector<Listing> found(level.size());
       OnAllCores(level.size(), [&](std::size_t index) { found[index] = ListDirectory(level[index]); });
       std::vector<std::string> below;
