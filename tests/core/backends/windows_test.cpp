@@ -8,6 +8,8 @@
 #include "platform/process.hpp"
 #include "platform/windows/imports.hpp"
 #include "platform/windows/pe.hpp"
+// It needs <windows.h> first.
+#include <tlhelp32.h>
 
 namespace lazyplug::test {
 namespace {
@@ -20,6 +22,20 @@ std::string ForMachine(std::string library, uint16_t machine) {
   std::memcpy(&header, &library[0x3C], sizeof header);
   std::memcpy(&library[header + 4], &machine, sizeof machine);
   return library;
+}
+
+void KillWorkers() {
+  const HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+  PROCESSENTRY32W each{sizeof each};
+  for (bool more = Process32FirstW(all, &each); more; more = Process32NextW(all, &each)) {
+    if (each.th32ParentProcessID != GetCurrentProcessId() || fs::path(each.szExeFile) != "worker.exe")
+      continue;
+    const HANDLE worker = OpenProcess(PROCESS_TERMINATE | SYNCHRONIZE, FALSE, each.th32ProcessID);
+    TerminateProcess(worker, 9);
+    WaitForSingleObject(worker, INFINITE);
+    CloseHandle(worker);
+  }
+  CloseHandle(all);
 }
 
 TEST_F(Faults, LibraryIsText) {
@@ -145,6 +161,17 @@ TEST_F(Dependencies, AWorkerFindsOneBesideItsHost) {
   EXPECT_EQ(Answer(Open({.isolated = {"*"}}), "needs_library").value(), 42);
   std::error_code still_locked;
   fs::remove(beside, still_locked);
+}
+
+// The fresh worker runs the old library from a copy, which is not in the plugin's folder.
+TEST_F(Dependencies, AWorkerFindsOneBesideAPluginThatWasReplaced) {
+  PutHelper("elsewhere");
+  const Registry registry = Open({.isolated = {"*"}});
+  EXPECT_EQ(Answer(registry, "needs_library").value(), 42);
+  WriteEdited("needs_library.dll", "half of an upgrade");
+  KillWorkers();
+  std::ignore = Answer(registry, "needs_library");  // it fails unless the host has noticed the death
+  EXPECT_EQ(Answer(registry, "needs_library").value(), 42);
 }
 
 // As delay loading would ask for it, at a later call.

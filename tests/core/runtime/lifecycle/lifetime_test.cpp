@@ -1,4 +1,5 @@
 // When plugins stop, in which order, and when they must not.
+#include <iostream>
 #include <thread>
 
 #include "core/support/latch.hpp"
@@ -207,9 +208,12 @@ TEST_F(LifetimeDeathTest, AStaticRegistryRunsNoPluginCodeAtExit) {
 
 TEST_F(LifetimeDeathTest, NorDoesOneThatLoadedWhileItWasBeingMade) {
 #if defined(__MINGW32__) && !defined(_UCRT)
-  GTEST_SKIP() << "MSVCRT gives no notice of exit before it destroys the newest static";
+  // MSVCRT gives no notice of exit before it destroys the newest static, so there the plugin is stopped.
+  const char* const said = "^stopped$";
+#else
+  const char* const said = "^$";
 #endif
-  Add("guard").shutdown = [](Context) { std::abort(); };
+  Add("guard").shutdown = [](Context) { std::cerr << "stopped"; };
   auto exit_with_static = [&] {
     static const Registry registry = [&] {
       Registry opened = Open();
@@ -218,7 +222,7 @@ TEST_F(LifetimeDeathTest, NorDoesOneThatLoadedWhileItWasBeingMade) {
     }();
     std::exit(7);
   };
-  EXPECT_EXIT(exit_with_static(), testing::ExitedWithCode(7), "^$");
+  EXPECT_EXIT(exit_with_static(), testing::ExitedWithCode(7), said);
 }
 
 }  // namespace
