@@ -5,7 +5,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 namespace lazyplug::platform {
@@ -27,8 +26,13 @@ std::vector<unsigned> UsableCpus();
 // `root` stands for "/", for tests.
 std::optional<unsigned> CpuQuota(const std::string& root = "");
 
+// It is given to Join or to Detach once. The child of a fork can do neither, and just forgets it.
+struct Thread;
+
 // A thread on `cpus` that takes none of the host's signals. Throws std::system_error if there is none to
 // have.
-std::thread StartWorker(const char* name, const std::vector<unsigned>& cpus, std::function<void()> work);
+Thread* StartWorker(const char* name, const std::vector<unsigned>& cpus, std::function<void()> work);
+void Join(Thread* thread);
+void Detach(Thread* thread);
 
 }  // namespace lazyplug::platform

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <memory>
+#include <thread>
 
 #include "platform/openmp.hpp"
 #include "platform/posix/system.hpp"
@@ -22,7 +23,9 @@ bool RunOnOpenMpThreads(unsigned count, void (*work)(void* user), void* user) {
   return true;
 }
 
-std::thread StartWorker(const char* name, const std::vector<unsigned>& cpus, std::function<void()> work) {
+struct Thread : std::thread {};
+
+Thread* StartWorker(const char* name, const std::vector<unsigned>& cpus, std::function<void()> work) {
   // A thread inherits its mask. A fault belongs to the thread that made it.
   sigset_t blocked, before;
   sigfillset(&blocked);
@@ -31,7 +34,11 @@ std::thread StartWorker(const char* name, const std::vector<unsigned>& cpus, std
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
       &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
-  return native::StartThread(name, cpus, std::move(work));
+  return new Thread{native::StartThread(name, cpus, std::move(work))};
 }
+
+void Join(Thread* thread) { std::unique_ptr<Thread>(thread)->join(); }
+
+void Detach(Thread* thread) { std::unique_ptr<Thread>(thread)->detach(); }
 
 }  // namespace lazyplug::platform

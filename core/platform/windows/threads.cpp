@@ -1,9 +1,12 @@
 #include "platform/threads.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <bit>
 #include <numeric>
 
+#include "platform/child.hpp"
 #include "platform/openmp.hpp"
 #include "platform/per_thread.hpp"
 #include "platform/windows/wide.hpp"
@@ -49,6 +52,20 @@ Function* FindLoaded(const wchar_t* library, const char* name) {
   return module == nullptr
              ? nullptr
              : reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(GetProcAddress(module, name)));
+}
+
+struct Start {
+  std::function<void()> work;
+  HANDLE known;  // set once the runtime knows the thread, and this is no longer needed
+};
+
+DWORD WINAPI RunThread(void* given) noexcept {
+  Start& start = *static_cast<Start*>(given);
+  const std::function<void()> work = std::exchange(start.work, nullptr);
+  pthread_self();
+  SetEvent(start.known);
+  work();
+  return 0;
 }
 
 }  // namespace
@@ -98,13 +115,27 @@ bool RunOnOpenMpThreads(unsigned count, void (*work)(void* user), void* user) {
   return region != nullptr;
 }
 
-std::thread StartWorker(const char* name, const std::vector<unsigned>&, std::function<void()> work) {
-  return std::thread([label = windows::Wide(name), work = std::move(work)] {
-    if (const auto describe =
-            FindLoaded<HRESULT(HANDLE, const wchar_t*)>(L"kernelbase.dll", "SetThreadDescription"))
-      describe(GetCurrentThread(), label.c_str());
-    work();
-  });
+// Exit kills a thread wherever it is, and a DLL's clean-up then takes a lock that MinGW's std::thread holds
+// as it starts and ends. A plain thread's end takes that under the loader's lock, for which exit waits.
+Thread* StartWorker(const char* name, const std::vector<unsigned>&, std::function<void()> work) {
+  const std::wstring label = windows::Wide(name);
+  const Descriptor known(windows::NumberOf(
+      windows::OrThrow(CreateEventW(nullptr, TRUE, FALSE, nullptr), "cannot start a thread")));
+  Start start{std::move(work), windows::HandleOf(known.number())};
+  const HANDLE thread =
+      windows::OrThrow(CreateThread(nullptr, 0, &RunThread, &start, 0, nullptr), "cannot start a thread");
+  WaitForSingleObject(start.known, INFINITE);
+  if (const auto describe =
+          FindLoaded<HRESULT(HANDLE, const wchar_t*)>(L"kernelbase.dll", "SetThreadDescription"))
+    describe(thread, label.c_str());
+  return static_cast<Thread*>(thread);
 }
+
+void Join(Thread* thread) {
+  WaitForSingleObject(thread, INFINITE);
+  CloseHandle(thread);
+}
+
+void Detach(Thread* thread) { CloseHandle(thread); }
 
 }  // namespace lazyplug::platform

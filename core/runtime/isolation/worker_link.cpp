@@ -53,9 +53,8 @@ std::shared_ptr<WorkerLink> WorkerLink::Start(const runtime::Plugin& plugin, con
 void WorkerLink::StartThread(std::function<void()> work) {
   threads_->Add(1);
   const std::shared_ptr<void> counted(nullptr, [threads = threads_](void*) { threads->Add(-1); });
-  platform::StartWorker("lazyplug-link", platform::UsableCpus(), [counted, work = std::move(work)] {
-    work();
-  }).detach();
+  platform::Detach(platform::StartWorker("lazyplug-link", platform::UsableCpus(),
+                                         [counted, work = std::move(work)] { work(); }));
 }
 
 void WorkerLink::FollowDirectory() {

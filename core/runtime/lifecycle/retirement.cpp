@@ -1,6 +1,7 @@
 #include "runtime/lifecycle/retirement.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "platform/threads.hpp"
 #include "runtime/lifecycle/exit.hpp"
@@ -10,19 +11,19 @@ namespace lazyplug::runtime {
 using platform::Lock;
 
 Retirement::~Retirement() {
-  std::thread sweeper;
+  platform::Thread* sweeper = nullptr;
   {
     const Lock lock(mutex_);
     ForgetParentsThread();
-    sweeper.swap(sweeper_);
+    std::swap(sweeper, sweeper_);
   }
-  if (sweeper.joinable()) sweeper.join();
+  if (sweeper != nullptr) platform::Join(sweeper);
 }
 
 // The child of a fork can neither join it nor detach it.
 void Retirement::ForgetParentsThread() {
   if (std::exchange(forks_, ForkGeneration()) == ForkGeneration()) return;
-  new (&sweeper_) std::thread;
+  sweeper_ = nullptr;
   sweeping_ = false;
 }
 
@@ -46,7 +47,7 @@ void Retirement::StopUnused() {
 void Retirement::StopUnusedSoon() try {
   if (gate_.closed() || Exiting()) return;
   const std::vector<unsigned> cpus = platform::UsableCpus();
-  std::thread finished;
+  platform::Thread* finished = nullptr;
   {
     const Lock lock(mutex_);
     ForgetParentsThread();
@@ -56,7 +57,7 @@ void Retirement::StopUnusedSoon() try {
         std::exchange(sweeper_, platform::StartWorker("lazyplug-stop", cpus, [this] { SweepWhileNeeded(); }));
     sweeping_ = true;
   }
-  if (finished.joinable()) finished.join();
+  if (finished != nullptr) platform::Join(finished);
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
 }
 

@@ -2,10 +2,10 @@
 // nothing pins it. Any thread may call any method.
 #pragma once
 
-#include <thread>
 #include <vector>
 
 #include "platform/mutex.hpp"
+#include "platform/threads.hpp"
 #include "runtime/lifecycle/loader.hpp"
 
 namespace lazyplug::runtime {
@@ -35,7 +35,7 @@ class Retirement {
   platform::Mutex mutex_;
   std::vector<const Plugin*> called_ ABSL_GUARDED_BY(mutex_);  // a marked call may be in them
   std::vector<const Plugin*> pinned_ ABSL_GUARDED_BY(mutex_);
-  std::thread sweeper_ ABSL_GUARDED_BY(mutex_);
+  platform::Thread* sweeper_ ABSL_GUARDED_BY(mutex_) = nullptr;
   bool sweeping_ ABSL_GUARDED_BY(mutex_) = false;
   bool asked_ ABSL_GUARDED_BY(mutex_) = false;
   uint64_t forks_ ABSL_GUARDED_BY(mutex_) = ForkGeneration();

@@ -58,7 +58,7 @@ struct Pool::Job {
 };
 
 Pool::~Pool() {
-  std::vector<std::thread> workers;
+  std::vector<platform::Thread*> workers;
   {
     const Lock lock(mutex_);
     ForgetParentsWorkers();
@@ -66,7 +66,7 @@ Pool::~Pool() {
     workers.swap(workers_);
   }
   posted_.WakeAll();
-  for (std::thread& worker : workers) worker.join();
+  for (platform::Thread* worker : workers) platform::Join(worker);
 }
 
 unsigned Pool::thread_count() { return borrowed_threads > 0 ? borrowed_threads : OwnThreadCount(); }
@@ -80,7 +80,6 @@ unsigned Pool::OwnThreadCount() {
 // The child of a fork has none of the threads, and can neither join nor detach them.
 void Pool::ForgetParentsWorkers() {
   if (std::exchange(generation_, ForkGeneration()) == ForkGeneration()) return;
-  for (std::thread& worker : workers_) new (&worker) std::thread;
   workers_.clear();
   jobs_.clear();
 }

@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <thread>
 #include <vector>
 
 #include "platform/mutex.hpp"
+#include "platform/threads.hpp"
 #include "runtime/lifecycle/gate.hpp"
 
 namespace lazyplug::runtime {
@@ -45,7 +45,7 @@ class Pool {
   platform::Signal posted_;
   platform::Signal finished_;
   std::vector<Job*> jobs_ ABSL_GUARDED_BY(mutex_);  // those that may have ranges left
-  std::vector<std::thread> workers_ ABSL_GUARDED_BY(mutex_);
+  std::vector<platform::Thread*> workers_ ABSL_GUARDED_BY(mutex_);
   uint64_t generation_ ABSL_GUARDED_BY(mutex_) = ForkGeneration();
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
 };
