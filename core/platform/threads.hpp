@@ -26,13 +26,12 @@ std::vector<unsigned> UsableCpus();
 // `root` stands for "/", for tests.
 std::optional<unsigned> CpuQuota(const std::string& root = "");
 
-// It is given to Join or to Detach once. The child of a fork can do neither, and just forgets it.
+// It is given to Join once. The child of a fork cannot do that, and just forgets it.
 struct Thread;
 
 // A thread on `cpus` that takes none of the host's signals. Throws std::system_error if there is none to
 // have.
 Thread* StartWorker(const char* name, const std::vector<unsigned>& cpus, std::function<void()> work);
 void Join(Thread* thread);
-void Detach(Thread* thread);
 
 }  // namespace lazyplug::platform

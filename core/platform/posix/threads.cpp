@@ -39,6 +39,4 @@ Thread* StartWorker(const char* name, const std::vector<unsigned>& cpus, std::fu
 
 void Join(Thread* thread) { std::unique_ptr<Thread>(thread)->join(); }
 
-void Detach(Thread* thread) { std::unique_ptr<Thread>(thread)->detach(); }
-
 }  // namespace lazyplug::platform

@@ -136,6 +136,4 @@ void Join(Thread* thread) {
   CloseHandle(thread);
 }
 
-void Detach(Thread* thread) { CloseHandle(thread); }
-
 }  // namespace lazyplug::platform

@@ -28,7 +28,7 @@ std::span<const lazyplug_value> Fields(const Message& message, std::initializer_
     const uint32_t kind = i < kinds.size() ? kinds.begin()[i] : uint32_t{LAZYPLUG_STR};
     sound = kind == kAnyKind || message.values[i].kind == kind;
   }
-  if (!sound) detail::Throw(runtime::Describe({ErrorCode::kCrashed, "sent a damaged message"}));
+  if (!sound) ThrowDamaged();
   return message.values;
 }
 

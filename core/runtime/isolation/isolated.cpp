@@ -150,7 +150,7 @@ class IsolatedBackend final : public backends::Backend {
     if (std::exchange(forks_, runtime::ForkGeneration()) == runtime::ForkGeneration()) return;
     link_.reset();
     starter_ = nullptr;
-    threads_ = std::make_shared<ThreadCount>();
+    threads_ = std::make_shared<LinkThreads>();
   }
 
   void EndWorker(bool gently) {
@@ -167,7 +167,7 @@ class IsolatedBackend final : public backends::Backend {
         plugin_.around().snapshot.Log(LogLevel::kError, plugin_.name(), stopped.error().cause);
     }
     if (link) link->End(runtime::Describe({ErrorCode::kClosed, "its plugin has stopped"}));
-    threads->WaitForNone();
+    threads->JoinAll();
   }
 
   const runtime::Plugin& plugin_;
@@ -177,7 +177,7 @@ class IsolatedBackend final : public backends::Backend {
   mutable platform::Mutex mutex_;
   platform::Signal started_;
   std::shared_ptr<WorkerLink> link_ ABSL_GUARDED_BY(mutex_);
-  WorkerLink::Threads threads_ ABSL_GUARDED_BY(mutex_) = std::make_shared<ThreadCount>();
+  WorkerLink::Threads threads_ ABSL_GUARDED_BY(mutex_) = std::make_shared<LinkThreads>();
   const runtime::ThreadState* starter_ ABSL_GUARDED_BY(mutex_) = nullptr;
   mutable int failed_starts_ ABSL_GUARDED_BY(mutex_) = 0;
   Error last_failure_ ABSL_GUARDED_BY(mutex_);

@@ -254,7 +254,8 @@ void Link::Listen() try {
     char byte = 0;
     std::vector<platform::Descriptor> attached;
     const std::optional<size_t> count = first->socket().Receive({&byte, 1}, attached);
-    if (!count || attached.size() != *count) break;
+    if (!count) break;
+    if (attached.size() != *count) ThrowDamaged();
     if (*count == 0) continue;
     if (std::shared_ptr<Channel> channel = Register(platform::Socket(std::move(attached[0]))))
       StartThread([self = shared_from_this(), channel] { self->AnswerAll(channel); });

@@ -96,4 +96,7 @@ struct Received {
 Received Unpack(std::string_view bytes, std::span<const Segment> segments,
                 std::span<const lazyplug_value> asked, References& references);
 
+// For whatever the other side should not have sent. It ends the link.
+[[noreturn]] void ThrowDamaged();
+
 }  // namespace lazyplug::isolation

@@ -32,7 +32,7 @@ class Unpacker {
 
  private:
   static void Require(bool sound) {
-    if (!sound) detail::Throw(runtime::Describe({ErrorCode::kCrashed, "sent a damaged message"}));
+    if (!sound) ThrowDamaged();
   }
 
   uint64_t Number(uint64_t most) {
@@ -165,5 +165,7 @@ Received Unpack(std::string_view bytes, std::span<const Segment> segments,
                 std::span<const lazyplug_value> asked, References& references) {
   return Unpacker(bytes, segments, asked, references).Run();
 }
+
+void ThrowDamaged() { detail::Throw(runtime::Describe({ErrorCode::kCrashed, "sent a damaged message"})); }
 
 }  // namespace lazyplug::isolation

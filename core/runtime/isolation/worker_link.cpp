@@ -1,11 +1,11 @@
 #include "runtime/isolation/worker_link.hpp"
 
+#include <algorithm>
+
 #include "catalog/index/bytes.hpp"
 #include "platform/path.hpp"
-#include "platform/threads.hpp"
 #include "runtime/calls/value_check.hpp"
 #include "runtime/isolation/briefing.hpp"
-#include "runtime/reports/errors.hpp"
 #include "runtime/search_path.hpp"
 #include "runtime/services/services.hpp"
 
@@ -20,15 +20,33 @@ std::string WorkerProgram(const Options& options) {
 
 }  // namespace
 
-void ThreadCount::Add(int change) {
-  const platform::Lock lock(mutex_);
-  count_ += change;
-  changed_.WakeAll();
+void LinkThreads::Start(std::function<void()> work) {
+  const std::vector<unsigned> cpus = platform::UsableCpus();
+  const auto owned = std::make_shared<std::function<void()>>(std::move(work));
+  std::vector<Started> finished;
+  {
+    const platform::Lock lock(mutex_);
+    started_.reserve(started_.size() + 1);
+    started_.push_back({platform::StartWorker("lazyplug-link", cpus, [owned] { (*owned)(); }), owned});
+    const auto rest =
+        std::ranges::partition(started_, [](const Started& each) { return !each.work.expired(); });
+    finished.assign(rest.begin(), rest.end());
+    started_.erase(rest.begin(), rest.end());
+  }
+  for (const Started& each : finished) platform::Join(each.thread);
 }
 
-void ThreadCount::WaitForNone() {
-  const platform::Lock lock(mutex_);
-  while (count_ > 0) changed_.Wait(mutex_);
+// A thread may start another before it ends.
+void LinkThreads::JoinAll() {
+  while (true) {
+    std::vector<Started> taken;
+    {
+      const platform::Lock lock(mutex_);
+      taken.swap(started_);
+    }
+    if (taken.empty()) return;
+    for (const Started& each : taken) platform::Join(each.thread);
+  }
 }
 
 WorkerLink::WorkerLink(const runtime::Plugin& plugin, Threads threads,
@@ -48,13 +66,6 @@ std::shared_ptr<WorkerLink> WorkerLink::Start(const runtime::Plugin& plugin, con
     throw;
   }
   return link;
-}
-
-void WorkerLink::StartThread(std::function<void()> work) {
-  threads_->Add(1);
-  const std::shared_ptr<void> counted(nullptr, [threads = threads_](void*) { threads->Add(-1); });
-  platform::Detach(platform::StartWorker("lazyplug-link", platform::UsableCpus(),
-                                         [counted, work = std::move(work)] { work(); }));
 }
 
 void WorkerLink::FollowDirectory() {
@@ -86,7 +97,7 @@ Result<Value> WorkerLink::Serve(const Message& request) {
     around.services.binder.NoteCallsInWorker(
         {std::string(request.text), request.number, SoundTime(times[0]), SoundTime(times[1])});
   } else {
-    detail::Throw(runtime::Describe({ErrorCode::kCrashed, "sent a damaged message"}));
+    ThrowDamaged();
   }
   return Value();
 }

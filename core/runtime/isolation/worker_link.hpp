@@ -5,31 +5,37 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "platform/threads.hpp"
 #include "runtime/isolation/link.hpp"
 #include "runtime/lifecycle/plugin.hpp"
 
 namespace lazyplug::isolation {
 
-// How many threads answer a plugin's workers. They use the registry, so its stop waits for them. It is no
-// atomic, whose waiters can miss their waking in GCC 12's library for Windows.
-class ThreadCount {
+// The threads that answer a plugin's workers. They use the registry, so its stop waits for them.
+class LinkThreads {
  public:
-  void Add(int change);
-  void WaitForNone();
+  // It also joins those that have finished.
+  void Start(std::function<void()> work);
+  void JoinAll();
 
  private:
+  struct Started {
+    platform::Thread* thread;
+    std::weak_ptr<void> work;  // the thread owns it
+  };
+
   platform::Mutex mutex_;
-  platform::Signal changed_;
-  int count_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::vector<Started> started_ ABSL_GUARDED_BY(mutex_);
 };
 
 class WorkerLink final : public Link {
  public:
-  using Threads = std::shared_ptr<ThreadCount>;
+  using Threads = std::shared_ptr<LinkThreads>;
 
   // Runs the program, and listens to it. Throws std::system_error. `plugin` must last until the link has
-  // ended, and the threads are none.
+  // ended, and the threads are joined.
   static std::shared_ptr<WorkerLink> Start(const runtime::Plugin& plugin, const Threads& threads);
 
   // Has the worker follow, if the host has changed its working directory.
@@ -40,7 +46,7 @@ class WorkerLink final : public Link {
              std::pair<platform::Socket, platform::Socket> ends);
 
   Result<Value> Serve(const Message& request) override;
-  void StartThread(std::function<void()> work) override;
+  void StartThread(std::function<void()> work) override { threads_->Start(std::move(work)); }
   std::string Finish() override { return child_.Finish(); }
   Limits limits() const override;
   bool OtherHasEnded() const override { return child_.HasEnded(); }
