@@ -135,7 +135,8 @@ def test_one_wheel_keeps_to_the_stable_abi():
 
 
 def test_the_wheel_has_the_notices_of_what_is_inside(tmp_path):
-    folder = unpack("3.10", tmp_path) / "lazyplug/_prefix/share/doc/lazyplug/third-party"
+    prefix = unpack("3.10", tmp_path) / "lazyplug/_prefix"
+    folder = prefix / "share/doc/lazyplug/third-party"
     phrases = {
         "abseil": "Apache License",
         "boost": "Boost Software License",
@@ -146,6 +147,8 @@ def test_the_wheel_has_the_notices_of_what_is_inside(tmp_path):
         "tomlplusplus": "Mark Gillard",
         "xxhash": "Yann Collet",
     }
+    if any(prefix.rglob("*.cuda.so")):
+        phrases["cuda"] = "NVIDIA"
     assert {file.stem: phrases[file.stem] in file.read_text() for file in folder.iterdir()} == dict.fromkeys(
         phrases, True
     )
