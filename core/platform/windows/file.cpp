@@ -125,7 +125,7 @@ std::error_code ReplaceFile(const std::string& path, std::string_view content) {
 
 void WriteCacheFile(const std::string& path, std::string_view content) {
   MakeFoldersAbove(Absolute(path));
-  WriteByRename(path, content, &windows::CreateForThisUser);
+  std::ignore = WriteByRename(path, content, &windows::CreateForThisUser);  // a cache may be missing
 }
 
 Directory::Directory(const std::string& path) : stream_(new Listing{Absolute(path)}) {
