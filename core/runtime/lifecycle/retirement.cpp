@@ -20,7 +20,7 @@ Retirement::~Retirement() {
   if (sweeper != nullptr) platform::Join(sweeper);
 }
 
-// The child of a fork can neither join it nor detach it.
+// The child of a fork cannot join it.
 void Retirement::ForgetParentsThread() {
   if (std::exchange(forks_, ForkGeneration()) == ForkGeneration()) return;
   sweeper_ = nullptr;

@@ -77,7 +77,7 @@ unsigned Pool::OwnThreadCount() {
   return thread_count_;
 }
 
-// The child of a fork has none of the threads, and can neither join nor detach them.
+// The child of a fork has none of the threads, and cannot join them.
 void Pool::ForgetParentsWorkers() {
   if (std::exchange(generation_, ForkGeneration()) == ForkGeneration()) return;
   workers_.clear();

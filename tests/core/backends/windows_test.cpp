@@ -8,8 +8,6 @@
 #include "platform/process.hpp"
 #include "platform/windows/imports.hpp"
 #include "platform/windows/pe.hpp"
-// It needs <windows.h> first.
-#include <tlhelp32.h>
 
 namespace lazyplug::test {
 namespace {
@@ -22,20 +20,6 @@ std::string ForMachine(std::string library, uint16_t machine) {
   std::memcpy(&header, &library[0x3C], sizeof header);
   std::memcpy(&library[header + 4], &machine, sizeof machine);
   return library;
-}
-
-void KillWorkers() {
-  const HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
-  PROCESSENTRY32W each{sizeof each};
-  for (bool more = Process32FirstW(all, &each); more; more = Process32NextW(all, &each)) {
-    if (each.th32ParentProcessID != GetCurrentProcessId() || fs::path(each.szExeFile) != "worker.exe")
-      continue;
-    const HANDLE worker = OpenProcess(PROCESS_TERMINATE | SYNCHRONIZE, FALSE, each.th32ProcessID);
-    TerminateProcess(worker, 9);
-    WaitForSingleObject(worker, INFINITE);
-    CloseHandle(worker);
-  }
-  CloseHandle(all);
 }
 
 TEST_F(Faults, LibraryIsText) {

@@ -50,6 +50,8 @@ int ProcessId();
 bool IsRunning(int process);
 // One that has ended and was not collected counts too.
 bool HasWorkers();
+// It waits for their end. Only Windows has it.
+void KillWorkers();
 // What the host says of a worker in which the plugin `fragile` has misbehaved in that way.
 std::string DeathBy(const std::string& how);
 // Whether `check` holds in each of `count` processes at once. With no fork, they run `test` up to this call.

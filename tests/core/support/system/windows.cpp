@@ -179,14 +179,25 @@ bool IsRunning(int process) {
   return open && WaitForSingleObject(open.get(), 0) == WAIT_TIMEOUT;
 }
 
-bool HasWorkers() {
+static std::vector<DWORD> Workers() {
+  std::vector<DWORD> workers;
   const Owned all(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
   PROCESSENTRY32W process{sizeof process};
   for (bool more = Process32FirstW(all.get(), &process); more; more = Process32NextW(all.get(), &process)) {
     if (process.th32ParentProcessID == GetCurrentProcessId() && fs::path(process.szExeFile) == "worker.exe")
-      return true;
+      workers.push_back(process.th32ProcessID);
   }
-  return false;
+  return workers;
+}
+
+bool HasWorkers() { return !Workers().empty(); }
+
+void KillWorkers() {
+  for (const DWORD id : Workers()) {
+    const Owned worker(OpenProcess(PROCESS_TERMINATE | SYNCHRONIZE, FALSE, id));
+    TerminateProcess(worker.get(), 9);
+    WaitForSingleObject(worker.get(), INFINITE);
+  }
 }
 
 std::string DeathBy(const std::string& how) {
